@@ -26,10 +26,10 @@ from benchmarks.common import (
     seconds,
     standard_split,
 )
-from coarselearn.candidates.classifier import CandidateClassifier
-from coarselearn.candidates.em import CandidateEM
 from coarselearn.candidates.scores import row_hits
 from coarselearn.candidates.simulate import Kind, draw_candidates
+from coarselearn.estimators.candidate_classifier import CandidateClassifier
+from coarselearn.estimators.candidate_em import CandidateEM
 
 KINDS: list[Kind] = ["uniform", "class", "row"]
 TEST_ROWS = 50_000

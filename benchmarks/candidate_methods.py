@@ -15,10 +15,10 @@ from sklearn.metrics import recall_score
 from sklearn.preprocessing import scale
 
 from benchmarks.common import REAL, UCI, Array, Table, arrays, dataset, seconds, standard_split
-from coarselearn.candidates.likelihood import SetLoss
-from coarselearn.candidates.pllog import PLLOG
+from coarselearn.baselines.shared.set_objective import SetLoss
 from coarselearn.candidates.simulate import draw_candidates
 from coarselearn.methods import METHODS
+from coarselearn.papers.pllog import PLLOG
 
 SOLVERS = ["lbfgs", "newton-cg", "newton-cholesky", "sag", "saga"]
 SHAPES = [(100, 5, 5), (20_000, 50, 10), (200_000, 50, 10), (10_000, 50, 200), (5000, 800, 10)]

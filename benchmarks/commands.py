@@ -16,7 +16,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder
 
 from benchmarks.common import Table, in_own_process, seconds
-from coarselearn.encoding import Encoding
+from coarselearn.features.encoding import Encoding
 from coarselearn.tables.read import read_dataset
 from coarselearn.tables.source import TableSource
 

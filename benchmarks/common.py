@@ -17,8 +17,8 @@ import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
-from coarselearn.arrays import Array
-from coarselearn.tables.builtin import load_builtin
+from coarselearn.common.arrays import Array
+from coarselearn.datasets.builtin import load_builtin
 from coarselearn.tables.dataset import Dataset
 
 UCI = ["ecoli", "ctg", "yeast", "segment", "movement"]

@@ -12,7 +12,7 @@ import pandas as pd
 import yaml
 
 from benchmarks.common import Table, mirror
-from coarselearn.commands.init import init
+from coarselearn.cli.work.init import init
 from coarselearn.report.tables import by_paper_row, published
 
 TIMES = "Wall seconds of whole `snakemake` calls, each from an empty `results/`."

@@ -3,7 +3,7 @@
 import json
 import sys
 
-from coarselearn.errors import plain_errors
+from coarselearn.common.errors import plain_errors
 from coarselearn.experiment.cleaning import clean
 
 if __name__ == "__main__":

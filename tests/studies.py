@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 import yaml
 
-from coarselearn.commands.init import init
+from coarselearn.cli.work.init import init
 from coarselearn.experiment.cache import recent
 from coarselearn.experiment.config import read_config
 from coarselearn.experiment.jobs import STAGES, with_needs

@@ -7,18 +7,24 @@ import coarselearn
 
 PACKAGE = Path(coarselearn.__file__).parent
 LAYERS = [
-    {"arrays", "errors", "files", "process"},
-    {"methods", "parameters", "spelling"},
+    {"common"},
+    {"methods"},
     {"numerics"},
-    {"encoding", "audit"},
-    {"base"},
-    {"standardized"},
-    {"candidates", "proportions"},
-    {"reference", "storage", "baselines"},
+    {"candidates"},
+    {"votes"},
+    {"proportions"},
+    {"features"},
+    {"predictors"},
+    {"engine"},
+    {"crosstab"},
+    {"learners"},
+    {"baselines"},
+    {"papers"},
+    {"estimators"},
     {"tables"},
+    {"datasets"},
     {"experiment"},
     {"report"},
-    {"commands"},
     {"cli"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}

@@ -7,24 +7,24 @@ from importlib import import_module
 from typing import Any
 
 EXPORTS = {
-    "CandidateClassifier": "candidates.classifier",
-    "CandidateEM": "candidates.em",
-    "PLLOG": "candidates.pllog",
-    "PLLOGNB": "candidates.pllog",
+    "CandidateClassifier": "estimators.candidate_classifier",
+    "CandidateEM": "estimators.candidate_em",
+    "PLLOG": "papers.pllog",
+    "PLLOGNB": "papers.pllog",
     "CandidateKFold": "candidates.split",
     "candidate_log_likelihood": "candidates.scores",
     "candidate_hit_rate": "candidates.scores",
-    "ProportionClassifier": "proportions.classifier",
-    "QGP": "proportions.qgp",
-    "RankedQGP": "proportions.ranked_qgp",
+    "ProportionClassifier": "estimators.proportion_classifier",
+    "QGP": "papers.qgp",
+    "RankedQGP": "papers.ranked_qgp",
     "GroupShares": "proportions.target",
     "WholeGroupKFold": "proportions.split",
     "share_r2": "proportions.scores",
     "neg_share_error": "proportions.scores",
-    "Standardized": "standardized",
-    "InputError": "errors",
-    "save": "storage",
-    "load": "storage",
+    "Standardized": "estimators.standardized",
+    "InputError": "common.errors",
+    "save": "predictors.storage",
+    "load": "predictors.storage",
 }
 __all__ = list(EXPORTS)
 

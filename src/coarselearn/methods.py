@@ -37,39 +37,43 @@ class Method:
 
 
 def _candidates(path: str, effort: float, **traits: bool) -> Method:
-    return Method(f"coarselearn.candidates.{path}", "candidates", effort=effort, **traits)
+    return Method(f"coarselearn.{path}", "candidates", effort=effort, **traits)
 
 
 def _shares(path: str, effort: float, **traits: bool) -> Method:
-    return Method(f"coarselearn.proportions.{path}", "shares", effort=effort, **traits)
+    return Method(f"coarselearn.{path}", "shares", effort=effort, **traits)
 
 
 METHODS = {
-    "candidate_classifier": _candidates("classifier.CandidateClassifier", 0.3, scales_itself=True),
-    "candidate_em": _candidates("em.CandidateEM", 2, storable=False),
-    "pllog": _candidates("pllog.PLLOG", 0.012),
-    "pllog_nb": _candidates("pllog.PLLOGNB", 0.012),
-    "marginal_logistic": _candidates("marginal.MarginalLogistic", 0.01),
-    "plknn": _candidates("plknn.PLKNN", 0.005),
-    "plsvm": _candidates("plsvm.PLSVM", 0.06),
-    "clpl": _candidates("clpl.CLPL", 0.01),
-    "ipal": _candidates("ipal.IPAL", 0.02, pairwise=True),
-    "plaggd": _candidates("plaggd.PLAGGD", 0.2, pairwise=True),
-    "proden": _candidates("proden.PRODEN", 0.4),
-    "proportion_classifier": _shares("classifier.ProportionClassifier", 0.3, scales_itself=True),
-    "qgp": _shares("qgp.QGP", 0.02),
-    "ranked_qgp": _shares("ranked_qgp.RankedQGP", 0.1),
-    "kernel_probit": _shares("kernel_probit.KernelProbit", 0.5, pairwise=True),
-    "aggregate_output": _shares("aggregate_output.AggregateOutput", 0.01),
-    "mean_map": _shares("mean_map.MeanMap", 0.07),
-    "lmm": _shares("mean_map.LMM", 0.07),
-    "amm": _shares("mean_map.AMM", 0.2),
-    "invcal": _shares("invcal.InvCal", 0.01),
-    "alter_svm": _shares("alter_svm.AlterSVM", 0.8, pairwise=True),
-    "soft_logistic": _shares("soft_logistic.SoftLogistic", 0.003),
-    "majority": Method("coarselearn.reference.Majority", "either", effort=0.003),
+    "candidate_classifier": _candidates(
+        "estimators.candidate_classifier.CandidateClassifier", 0.3, scales_itself=True
+    ),
+    "candidate_em": _candidates("estimators.candidate_em.CandidateEM", 2, storable=False),
+    "pllog": _candidates("papers.pllog.PLLOG", 0.012),
+    "pllog_nb": _candidates("papers.pllog.PLLOGNB", 0.012),
+    "marginal_logistic": _candidates("baselines.marginal.MarginalLogistic", 0.01),
+    "plknn": _candidates("baselines.plknn.PLKNN", 0.005),
+    "plsvm": _candidates("baselines.plsvm.PLSVM", 0.06),
+    "clpl": _candidates("baselines.clpl.CLPL", 0.01),
+    "ipal": _candidates("baselines.ipal.IPAL", 0.02, pairwise=True),
+    "plaggd": _candidates("baselines.plaggd.PLAGGD", 0.2, pairwise=True),
+    "proden": _candidates("baselines.proden.PRODEN", 0.4),
+    "proportion_classifier": _shares(
+        "estimators.proportion_classifier.ProportionClassifier", 0.3, scales_itself=True
+    ),
+    "qgp": _shares("papers.qgp.QGP", 0.02),
+    "ranked_qgp": _shares("papers.ranked_qgp.RankedQGP", 0.1),
+    "kernel_probit": _shares("baselines.kernel_probit.KernelProbit", 0.5, pairwise=True),
+    "aggregate_output": _shares("baselines.aggregate_output.AggregateOutput", 0.01),
+    "mean_map": _shares("baselines.mean_map.MeanMap", 0.07),
+    "lmm": _shares("baselines.mean_map.LMM", 0.07),
+    "amm": _shares("baselines.mean_map.AMM", 0.2),
+    "invcal": _shares("baselines.invcal.InvCal", 0.01),
+    "alter_svm": _shares("baselines.alter_svm.AlterSVM", 0.8, pairwise=True),
+    "soft_logistic": _shares("baselines.soft_logistic.SoftLogistic", 0.003),
+    "majority": Method("coarselearn.baselines.majority.Majority", "either", effort=0.003),
     "supervised": Method(
-        "coarselearn.candidates.classifier.CandidateClassifier",
+        "coarselearn.estimators.candidate_classifier.CandidateClassifier",
         "labels",
         scales_itself=True,
         effort=0.3,

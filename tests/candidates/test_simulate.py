@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from coarselearn.candidates.simulate import draw_candidates
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
 
 LABELS = np.arange(10_001) % 5
 X = (LABELS + np.random.default_rng(0).normal(0, 0.4, len(LABELS)))[:, None]

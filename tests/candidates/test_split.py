@@ -3,7 +3,7 @@ import pytest
 
 from coarselearn.candidates.simulate import draw_candidates
 from coarselearn.candidates.split import CandidateKFold
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
 
 LABELS = np.sort(np.random.default_rng(0).choice(10, 600, p=np.arange(1, 11) / 55))
 MASK = draw_candidates(None, LABELS, 10, p=0.5, r=1, rng=np.random.default_rng(0))

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from coarselearn.candidates.base import CandidateLearner
 from coarselearn.candidates.target import read_candidates
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
+from coarselearn.learners.candidates import CandidateLearner
 
 MASK = np.array([[1, 0, 0], [1, 1, 0], [0, 0, 1], [1, 1, 1]], bool)
 

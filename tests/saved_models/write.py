@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from coarselearn import GroupShares, Standardized, save
-from coarselearn.commands.predict import predict
+from coarselearn.cli.work.predict import predict
 from coarselearn.methods import METHODS
-from coarselearn.storage import FORMAT
+from coarselearn.predictors.storage import FORMAT
 from coarselearn.tables.source import FileOptions
 
 STORABLE = [name for name, method in METHODS.items() if method.storable]

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
 
 
 def table(**columns):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
 from coarselearn.tables.source import TableSource
 
 RNG = np.random.default_rng(0)

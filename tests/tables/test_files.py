@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
 from coarselearn.tables import delimited
 from coarselearn.tables.limits import LIMITS
 from coarselearn.tables.read import read_dataset

@@ -4,7 +4,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from scipy.io import savemat
 
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
 from coarselearn.tables.read import read_dataset
 from coarselearn.tables.source import TableSource
 

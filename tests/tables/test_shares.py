@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from coarselearn import GroupShares
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
 
 IDS = ["007"] * 10 + ["7"] * 20 + ["NA"] * 10
 ROWS = pd.DataFrame({"ward": IDS, "band": ["old", "Young", "Old ", "young"] * 10})

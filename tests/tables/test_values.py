@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
 from coarselearn.tables.cells import Cells
 from coarselearn.tables.source import FileOptions
 from coarselearn.tables.values import ValueReader

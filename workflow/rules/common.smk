@@ -5,7 +5,7 @@ from pathlib import Path
 from coarselearn.experiment.config import NAME
 from coarselearn.experiment.cost import megabytes, minutes
 from coarselearn.experiment.run import Run
-from coarselearn.process import collect_garbage_seldom
+from coarselearn.common.process import collect_garbage_seldom
 
 SCRIPTS = Path(workflow.basedir) / "scripts"
 # What a job reads, its log and its manifest differ only in their suffix.

@@ -1,1 +1,1 @@
-"""Learning from a set of candidate labels per row."""
+"""Candidate sets as evidence: the target, its likelihood, a simulator, scores and folds."""

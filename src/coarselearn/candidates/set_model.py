@@ -11,8 +11,8 @@ Two accounts are mixed, by how well each explains the sets:
 import numpy as np
 from scipy import sparse
 
-from coarselearn.arrays import Array
 from coarselearn.candidates.target import Mask
+from coarselearn.common.arrays import Array
 
 _HIGHEST_RATE = 0.95
 # Counting recurring sets fits any few sets as well as the truth does, so ties go to confusion.

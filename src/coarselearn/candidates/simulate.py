@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
 
 Kind = Literal["uniform", "class", "row"]
 

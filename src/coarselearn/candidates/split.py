@@ -10,8 +10,8 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
 from coarselearn.candidates.target import Mask, even_shares, read_candidates, require_same_rows
-from coarselearn.errors import InputError, some_of
-from coarselearn.parameters import Count, Seed, check_parameters
+from coarselearn.common.errors import InputError, some_of
+from coarselearn.common.parameters import Count, Seed, check_parameters
 
 
 class CandidateKFold(BaseCrossValidator):

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from coarselearn.errors import InputError, some_of
+from coarselearn.common.errors import InputError, some_of
 
 Mask = NDArray[np.bool_]
 

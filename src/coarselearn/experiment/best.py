@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
 from coarselearn.experiment.plan import Cell, ExperimentPlan
 from coarselearn.experiment.tabulate import tabulate
 from coarselearn.experiment.worker import make
-from coarselearn.storage import save
+from coarselearn.predictors.storage import save
 
 # Not every method has a likelihood, so it only breaks ties.
 _ASCENDING = {"candidate_hit_rate": False, "candidate_log_likelihood": False, "share_error": True}

@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from coarselearn.errors import InputError
-from coarselearn.files import written_whole
+from coarselearn.common.errors import InputError
+from coarselearn.common.files import written_whole
 
 RESULTS = Path("results")
 CACHE = RESULTS / "_cache"

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coarselearn.candidates.simulate import draw_candidates
-from coarselearn.encoding import Encoding
 from coarselearn.experiment.prepare import Truth
+from coarselearn.features.encoding import Encoding
 from coarselearn.tables.dataset import Dataset
 
 

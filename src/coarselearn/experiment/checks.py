@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from inspect import Parameter, isclass, signature
 from typing import Any
 
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
 from coarselearn.experiment.cache import CACHE, read, write
 from coarselearn.experiment.config import combinations, unknown
 from coarselearn.experiment.fingerprint import code_digest, digest
@@ -49,10 +49,10 @@ def check_learner(learner: Learner) -> Abilities:
     from sklearn.base import BaseEstimator
     from sklearn.utils import get_tags
 
-    from coarselearn.base import WeakClassifier
-    from coarselearn.candidates.base import CandidateLearner
-    from coarselearn.parameters import check_parameters
-    from coarselearn.proportions.base import ShareLearner
+    from coarselearn.common.parameters import check_parameters
+    from coarselearn.learners.base import WeakClassifier
+    from coarselearn.learners.candidates import CandidateLearner
+    from coarselearn.learners.shares import ShareLearner
 
     cls = _imported(learner)
     accepted = signature(cls).parameters

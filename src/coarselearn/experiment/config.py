@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
 from coarselearn.tables.source import TableSource
 
 T = TypeVar("T")

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from coarselearn import EXPORTS
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
 from coarselearn.methods import METHODS
 
 _PACKAGE_ROOT = Path(__file__).parents[2]

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coarselearn.encoding import Encoding
 from coarselearn.experiment.prepare import Truth
+from coarselearn.features.encoding import Encoding
 from coarselearn.proportions.simulate import draw_shares
 from coarselearn.proportions.target import GroupShares
 from coarselearn.tables.dataset import Dataset

@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from coarselearn.datasets.catalog import BUILTIN, Download
 from coarselearn.experiment.cache import Artefact
 from coarselearn.experiment.cost import Cost, data_cost
 from coarselearn.experiment.plan import Planner
-from coarselearn.tables.catalog import BUILTIN, Download
 
 STAGES = ("prepare", "folds", "candidates", "groups", "train")
 SHORTEST_BATCH, LONGEST_BATCH = 30, 600  # seconds

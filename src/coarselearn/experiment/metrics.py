@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.stats import rankdata
 
-from coarselearn.arrays import Array
 from coarselearn.candidates.scores import row_hits, row_log_likelihoods
+from coarselearn.common.arrays import Array
 from coarselearn.experiment.cache import recent
 from coarselearn.experiment.plan import Cell
 from coarselearn.proportions.scores import share_error_of, share_r2_of

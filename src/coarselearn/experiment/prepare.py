@@ -50,7 +50,7 @@ def truth_of(data: Dataset) -> Truth:
 @lru_cache(maxsize=1)
 def _load(source: str | TableSource) -> Dataset:
     if isinstance(source, str):
-        from coarselearn.tables.builtin import load_builtin
+        from coarselearn.datasets.builtin import load_builtin
 
         return load_builtin(source)
     from coarselearn.tables.read import read_dataset

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from coarselearn.errors import plain_errors
+from coarselearn.common.errors import plain_errors
 from coarselearn.experiment.cache import RESULTS, RUNS, read, write
 from coarselearn.experiment.config import read_config
 from coarselearn.experiment.cost import Cost, data_cost, fit_cost, megabytes

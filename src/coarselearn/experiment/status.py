@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from statistics import mean
 
-from coarselearn.errors import some_of
+from coarselearn.common.errors import some_of
 from coarselearn.experiment.cache import Artefact
 from coarselearn.experiment.plan import ExperimentPlan, contests_among
 

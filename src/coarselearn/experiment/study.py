@@ -8,13 +8,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
+from coarselearn.datasets.catalog import BUILTIN, Download
 from coarselearn.experiment.checks import Abilities, Facts, cached, check_learner, check_table
 from coarselearn.experiment.config import Config, MethodEntry, Task, combinations, unknown
 from coarselearn.experiment.fingerprint import code_digest, digest, file_digest
 from coarselearn.experiment.learner import Learner
 from coarselearn.methods import METHODS, Method
-from coarselearn.tables.catalog import BUILTIN, Download
 from coarselearn.tables.source import TableSource
 
 _WORDS = {"candidates": "candidate sets", "shares": "group shares"}

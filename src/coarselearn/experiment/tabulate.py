@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from coarselearn.common.files import written_whole
 from coarselearn.experiment.metrics import METRICS, Evidence, Predictions, score
 from coarselearn.experiment.plan import Cell, ExperimentPlan
 from coarselearn.experiment.study import as_text
-from coarselearn.files import written_whole
 from coarselearn.tables.output import spreadsheet_safe
 
 SETTINGS = ["p", "r", "group_size", "kind", "miss", "column", "groupings", "noise"]

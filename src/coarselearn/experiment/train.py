@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GridSearchCV
 
-from coarselearn.arrays import Array
 from coarselearn.candidates.scores import candidate_hit_rate, candidate_log_likelihood
 from coarselearn.candidates.split import CandidateKFold
-from coarselearn.errors import InputError
+from coarselearn.common.arrays import Array
+from coarselearn.common.errors import InputError
+from coarselearn.estimators.standardized import Standardized, block_parameters
 from coarselearn.experiment.learner import Learner
 from coarselearn.experiment.prepare import Truth
 from coarselearn.proportions.scores import neg_share_error
 from coarselearn.proportions.split import WholeGroupKFold
 from coarselearn.proportions.target import GroupShares
-from coarselearn.standardized import Standardized, block_parameters
 from coarselearn.tables.dataset import Dataset
 
 TUNING_FOLDS = 3

@@ -7,11 +7,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from coarselearn.errors import InputError, plain_errors
+from coarselearn.common.errors import InputError, plain_errors
+from coarselearn.common.process import collect_garbage_seldom
 from coarselearn.experiment.cache import Artefact, read, recent, write
 from coarselearn.experiment.fingerprint import code_digest, file_digest
 from coarselearn.experiment.jobs import Job
-from coarselearn.process import collect_garbage_seldom
 
 
 def main(step: str) -> None:
@@ -40,7 +40,7 @@ def make(artefact: Artefact) -> None:
 
 
 def download(job: Job) -> None:
-    from coarselearn.tables.download import DOWNLOADS, fetch
+    from coarselearn.datasets.download import DOWNLOADS, fetch
 
     assert job.download is not None
     print(f"{fetch(job.download, DOWNLOADS, job.mirror)} has the right checksum.")

@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from coarselearn.arrays import Array
-from coarselearn.errors import InputError, some_of
-from coarselearn.parameters import Positive
+from coarselearn.common.arrays import Array
+from coarselearn.common.errors import InputError, some_of
+from coarselearn.common.parameters import Positive
 
 ClassWeight = Literal["balanced"] | dict[Any, Positive] | None
 

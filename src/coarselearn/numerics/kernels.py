@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from coarselearn.arrays import Array
+from coarselearn.common.arrays import Array
 
 
 def squared_distances(A: Array, B: Array) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg
 
-from coarselearn.arrays import Array
+from coarselearn.common.arrays import Array
 
 
 def sample_rows(rows: int, limit: int, random: np.random.RandomState) -> Array:

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.optimize import nnls
 from sklearn.neighbors import NearestNeighbors
 
-from coarselearn.arrays import Array
+from coarselearn.common.arrays import Array
 
 
 def nearest(rows: Array, k: int, queries: Array | None = None) -> tuple[Array, Array]:

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from coarselearn.arrays import Array
+from coarselearn.common.arrays import Array
 
 
 def new_network(widths: list[int], rng: np.random.RandomState) -> list[Array]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from coarselearn.arrays import Array
+from coarselearn.common.arrays import Array
 
 Loss = Callable[[Array], tuple[float, Array]]  # point → value, gradient
 Inverse = Callable[[Array], Array]  # gradient → the step that a curvature matrix makes of it

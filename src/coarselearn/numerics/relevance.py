@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from coarselearn.arrays import Array
+from coarselearn.common.arrays import Array
 
 _EDGES = np.array([-1.15, -0.67, -0.32, 0, 0.32, 0.67, 1.15])  # a standard normal's octiles
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from coarselearn.arrays import Array
-from coarselearn.numerics.blocks import Mapper, row_slices
+from coarselearn.common.arrays import Array
+from coarselearn.numerics.chunks import Mapper, row_slices
 
 _FOLDS = 10
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy.special import ndtri
 
-from coarselearn.arrays import Array
+from coarselearn.common.arrays import Array
 
 _KNOTS = 64
 _FENCE = 2.0  # how far values may lie outside a column's central 80%, in widths of that range

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coarselearn.arrays import Array
+from coarselearn.common.arrays import Array
 
 
 def principal_axes(matrix: Array, limit: int | None = None) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from sklearn.exceptions import ConvergenceWarning
 
-from coarselearn.arrays import Array
+from coarselearn.common.arrays import Array
 
 _MAX_STEPS = 2_000_000
 

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
-from coarselearn.arrays import Array
-from coarselearn.numerics.blocks import Mapper, row_slices
+from coarselearn.common.arrays import Array
+from coarselearn.numerics.chunks import Mapper, row_slices
 from coarselearn.numerics.kernels import cityblock_distances, squared_distances
 from coarselearn.numerics.scaling import Scaling
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from coarselearn.arrays import Array
+from coarselearn.common.arrays import Array
 
 _MOST_ROTATED = 600  # with more features, decorrelating costs more than the steps that it saves
 

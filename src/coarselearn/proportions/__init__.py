@@ -1,1 +1,1 @@
-"""Learning from class shares per group of rows."""
+"""Group shares as evidence: the target, its likelihood, a simulator, scores and folds."""

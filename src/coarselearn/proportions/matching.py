@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coarselearn.arrays import Array
+from coarselearn.common.arrays import Array
 from coarselearn.proportions.tallies import Tallies
 
 _IMPOSSIBLE = 1e-20  # not zero, since overlapping groups may contradict each other

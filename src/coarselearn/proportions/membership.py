@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from coarselearn.arrays import Array
-from coarselearn.errors import InputError, some_of
+from coarselearn.common.arrays import Array
+from coarselearn.common.errors import InputError, some_of
 
 _EXPECTED = (
     "groups should hold one id for each row, or several columns of ids, "

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from coarselearn.arrays import Array
-from coarselearn.errors import InputError
+from coarselearn.common.arrays import Array
+from coarselearn.common.errors import InputError
 from coarselearn.proportions.membership import quoted
 from coarselearn.proportions.target import GroupShares, read_shares
 

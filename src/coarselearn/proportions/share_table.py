@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from coarselearn.arrays import Array
-from coarselearn.errors import InputError
+from coarselearn.common.arrays import Array
+from coarselearn.common.errors import InputError
 from coarselearn.proportions.membership import Grouping, quoted
 
 _NUMBER = r"\s*(\d+\.?\d*|\.\d+)\s*"

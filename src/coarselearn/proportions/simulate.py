@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import StandardScaler
 
-from coarselearn.arrays import Array
-from coarselearn.errors import InputError
+from coarselearn.common.arrays import Array
+from coarselearn.common.errors import InputError
 from coarselearn.proportions.target import GroupShares
 
 Kind = Literal["random", "skewed", "features"]

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length, check_random_state
 
-from coarselearn.arrays import Array
-from coarselearn.errors import InputError
-from coarselearn.parameters import Count, Seed, check_parameters
+from coarselearn.common.arrays import Array
+from coarselearn.common.errors import InputError
+from coarselearn.common.parameters import Count, Seed, check_parameters
 from coarselearn.proportions.target import read_shares
 
 

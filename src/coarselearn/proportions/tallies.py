@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from coarselearn.arrays import Array
+from coarselearn.common.arrays import Array
 from coarselearn.proportions.target import GroupShares
 
 LEAST_NOISE = 0.1  # counts are whole numbers, so even a sure one is no sharper than this variance

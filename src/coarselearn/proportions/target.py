@@ -9,8 +9,8 @@ from scipy import sparse
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from coarselearn.arrays import Array
-from coarselearn.errors import InputError, some_of
+from coarselearn.common.arrays import Array
+from coarselearn.common.errors import InputError, some_of
 from coarselearn.proportions.membership import (
     disjoint_layers,
     for_each,

@@ -7,7 +7,7 @@ import yaml
 from matplotlib import rc_context
 
 from coarselearn.candidates.scores import within_sets
-from coarselearn.errors import some_of
+from coarselearn.common.errors import some_of
 from coarselearn.experiment.best import best_cell
 from coarselearn.experiment.cache import recent
 from coarselearn.experiment.checks import Facts

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from coarselearn.arrays import Array
+from coarselearn.common.arrays import Array
 from coarselearn.experiment.plan import Cell, ExperimentPlan, contests_among
 from coarselearn.experiment.tabulate import FIGURES
 from coarselearn.report.statistics import LEVEL, corrected_t_test, holm

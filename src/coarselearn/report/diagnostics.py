@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import LogLocator, NullLocator
 
-from coarselearn.arrays import Array
+from coarselearn.common.arrays import Array
 from coarselearn.experiment.metrics import Evidence, Predictions
 from coarselearn.report.charts import PLAIN_NUMBERS
 from coarselearn.report.page import Picture

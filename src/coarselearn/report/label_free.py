@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from coarselearn.arrays import Array
-from coarselearn.errors import some_of
+from coarselearn.common.arrays import Array
+from coarselearn.common.errors import some_of
 from coarselearn.report.page import Picture, Table
 from coarselearn.report.style import BLUE, GREY, panels, shortened
 

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from coarselearn.files import written_whole
+from coarselearn.common.files import written_whole
 from coarselearn.report.style import STYLE
 
 _WIDEST = 128  # characters of a table that fit the width of the page, also in print

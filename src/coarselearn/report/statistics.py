@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from coarselearn.arrays import Array
+from coarselearn.common.arrays import Array
 
 LEVEL = 0.05
 

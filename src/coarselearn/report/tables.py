@@ -7,7 +7,7 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-from coarselearn.errors import some_of
+from coarselearn.common.errors import some_of
 from coarselearn.experiment.plan import setting_label
 from coarselearn.report.contest import (
     ACCURACY,

@@ -1,1 +1,1 @@
-"""Users' files and the built-in data sets in; features and targets out."""
+"""Users' files in and out."""

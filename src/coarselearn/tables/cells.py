@@ -7,8 +7,8 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
-from coarselearn.errors import InputError
-from coarselearn.spelling import find_columns, tidy
+from coarselearn.common.errors import InputError
+from coarselearn.common.spelling import find_columns, tidy
 
 
 @dataclass

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from coarselearn.errors import InputError, some_of
-from coarselearn.spelling import folded, tidy
+from coarselearn.common.errors import InputError, some_of
+from coarselearn.common.spelling import folded, tidy
 from coarselearn.tables.cells import Cells
 from coarselearn.tables.limits import require_few_classes
 from coarselearn.tables.notation import NO_VALUE

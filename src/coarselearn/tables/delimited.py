@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
 from coarselearn.tables.cells import Cells
 from coarselearn.tables.header import HEAD_ROWS, column_names, header_among
 from coarselearn.tables.source import FileOptions

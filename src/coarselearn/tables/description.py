@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from coarselearn.encoding import kind_of
-from coarselearn.errors import some_of
-from coarselearn.spelling import folded
+from coarselearn.common.errors import some_of
+from coarselearn.common.spelling import folded
+from coarselearn.features.encoding import kind_of
 from coarselearn.tables.read import ReadTable
 
 _PLURALS = {"number": "Numbers", "date": "Dates", "category": "Categories"}

@@ -6,8 +6,8 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from coarselearn.errors import InputError
-from coarselearn.spelling import folded
+from coarselearn.common.errors import InputError
+from coarselearn.common.spelling import folded
 from coarselearn.tables.cells import Cells
 from coarselearn.tables.source import TableSource
 from coarselearn.tables.values import ValueReader

@@ -13,8 +13,8 @@ import pyarrow as pa
 from pyarrow import parquet
 from python_calamine import CalamineError
 
-from coarselearn.errors import InputError
-from coarselearn.spelling import folded, tidy
+from coarselearn.common.errors import InputError
+from coarselearn.common.spelling import folded, tidy
 from coarselearn.tables.cells import Cells
 from coarselearn.tables.delimited import text_blocks
 from coarselearn.tables.header import column_names

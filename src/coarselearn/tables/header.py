@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from coarselearn.errors import InputError
-from coarselearn.spelling import find_columns, folded, tidy
+from coarselearn.common.errors import InputError
+from coarselearn.common.spelling import find_columns, folded, tidy
 from coarselearn.tables.limits import require_within_limit
 
 HEAD_ROWS = 50  # the header is among these

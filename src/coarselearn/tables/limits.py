@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from coarselearn.errors import InputError
+from coarselearn.common.errors import InputError
 
 BLOCK_CELLS = 2_000_000  # read at a time
 LIMITS = {

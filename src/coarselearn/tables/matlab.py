@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
-from coarselearn.errors import InputError, some_of
+from coarselearn.common.errors import InputError, some_of
 from coarselearn.tables.dataset import Dataset
 from coarselearn.tables.limits import require_few_classes, require_within_limit
 

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from coarselearn.errors import InputError
-from coarselearn.files import written_whole
+from coarselearn.common.errors import InputError
+from coarselearn.common.files import written_whole
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _FORMULA = r"\s*[=+\-@＝＋－＠]|[\t\r]"

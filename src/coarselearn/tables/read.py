@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from coarselearn.errors import InputError
-from coarselearn.spelling import folded
+from coarselearn.common.errors import InputError
+from coarselearn.common.spelling import folded
 from coarselearn.tables.cells import Cells
 from coarselearn.tables.classes import read_candidate_sets, read_labels
 from coarselearn.tables.dataset import Dataset

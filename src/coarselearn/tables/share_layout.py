@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from coarselearn.errors import InputError, some_of
+from coarselearn.common.errors import InputError, some_of
+from coarselearn.common.spelling import folded
 from coarselearn.proportions.share_table import cell_bounds
-from coarselearn.spelling import folded
 from coarselearn.tables.cells import Cells
 from coarselearn.tables.classes import commonest_spellings
 from coarselearn.tables.limits import require_few_classes

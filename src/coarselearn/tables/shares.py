@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from coarselearn.errors import InputError, some_of
+from coarselearn.common.errors import InputError, some_of
+from coarselearn.common.spelling import counted, folded
 from coarselearn.proportions.target import GroupShares
-from coarselearn.spelling import counted, folded
 from coarselearn.tables.cells import Cells
 from coarselearn.tables.classes import commonest_spellings
 from coarselearn.tables.formats import read_cells

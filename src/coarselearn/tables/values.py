@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from coarselearn.encoding import Kind
+from coarselearn.features.encoding import Kind
 from coarselearn.tables.cells import Cells, blanked
 from coarselearn.tables.notation import (
     DATE_ORDERS,

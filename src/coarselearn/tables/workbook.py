@@ -10,8 +10,8 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 from python_calamine import CalamineSheet, CalamineWorkbook
 
-from coarselearn.errors import InputError, some_of
-from coarselearn.spelling import folded
+from coarselearn.common.errors import InputError, some_of
+from coarselearn.common.spelling import folded
 from coarselearn.tables.cells import Cells, as_text
 from coarselearn.tables.header import HEAD_ROWS, column_names, count_matches, header_among
 from coarselearn.tables.limits import BLOCK_CELLS

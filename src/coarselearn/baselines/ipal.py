@@ -1,0 +1,93 @@
+"""IPAL: label propagation on a graph that rebuilds each row from its neighbours."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+from scipy import sparse
+
+from coarselearn.candidates.target import Mask, even_shares
+from coarselearn.common.arrays import Array
+from coarselearn.common.parameters import Count
+from coarselearn.learners.candidates import CandidateLearner
+from coarselearn.numerics.chunks import row_slices
+from coarselearn.numerics.neighbours import as_graph, nearest, non_negative_weights
+
+
+class IPAL(CandidateLearner):
+    """Resolve the training sets by propagation; predict the class whose rows best rebuild a row.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        How many rows rebuild each row.
+    alpha : float
+        The share of a row's belief that comes from its neighbours in each step; below 1.
+    n_steps : int
+        How many steps to propagate.
+
+    Attributes
+    ----------
+    classes_ : (classes,)
+    rows_ : (rows, features), the training rows
+    labels_ : (rows,), their resolved labels as positions in `classes_`
+
+    References
+    ----------
+    Zhang and Yu 2015.
+
+    Examples
+    --------
+    >>> X, y = [[-2.0], [-1.0], [1.0], [2.0]], ["a", {"a", "b"}, {"a", "b"}, "b"]
+    >>> IPAL(n_neighbors=1).fit(X, y).labels_.tolist()
+    [0, 0, 1, 1]
+    """
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: Count = 10,
+        alpha: Annotated[float, Field(ge=0, lt=1)] = 0.95,
+        n_steps: Count = 100,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.alpha = alpha
+        self.n_steps = n_steps
+
+    def fit(self, X: Any, y: Any) -> "IPAL":
+        """Give each training row one label from its set."""
+        X, mask = self._fit_data(X, y)
+        _, neighbours = nearest(X, self.n_neighbors)
+        weights = _shares(non_negative_weights(X, X, neighbours), axis=1)
+        belief = propagate(as_graph(weights, neighbours), mask, self.alpha, self.n_steps)
+        # Class mass normalisation: each class gets back the total that it started with.
+        self.labels_ = (_shares(belief, axis=0) * even_shares(mask).sum(axis=0)).argmax(axis=1)
+        self.rows_ = X.copy()
+        return self
+
+    def _class_scores(self, X: Any) -> Array:
+        X = self._features(X)
+        _, neighbours = nearest(self.rows_, self.n_neighbors, X)
+        weights = non_negative_weights(X, self.rows_, neighbours)
+        scores = np.full((len(X), len(self.classes_)), -np.inf)
+        for rows in row_slices(len(X), neighbours.shape[1] * X.shape[1]):
+            # For each neighbour, rebuild the row from just the neighbours that share its label.
+            labels = self.labels_[neighbours[rows]]
+            alike = labels[:, :, None] == labels[:, None, :]
+            rebuilt = (alike * weights[rows, None, :]) @ self.rows_[neighbours[rows]]
+            errors = ((rebuilt - X[rows, None, :]) ** 2).sum(axis=2)
+            np.put_along_axis(scores[rows], labels, -errors, axis=1)
+        return scores
+
+
+def propagate(graph: sparse.csr_array, mask: Mask, alpha: float, n_steps: int) -> Array:
+    """Repeat F ← α·graph·F + (1 − α)·F₀, rescaled over each row's set: (rows, classes)."""
+    belief = start = even_shares(mask)
+    for _ in range(n_steps):
+        belief = _shares(mask * (alpha * (graph @ belief) + (1 - alpha) * start), axis=1)
+    return belief
+
+
+def _shares(amounts: Array, axis: int) -> Array:
+    total = amounts.sum(axis=axis, keepdims=True)
+    return amounts / np.where(total > 0, total, 1)

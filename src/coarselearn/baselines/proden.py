@@ -1,0 +1,93 @@
+"""PRODEN: a network trained on its own probabilities, renormalised over each row's candidates."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+from scipy.special import softmax
+from sklearn.utils import check_random_state, gen_batches
+
+from coarselearn.baselines.shared.set_objective import soft_maximum
+from coarselearn.candidates.target import even_shares
+from coarselearn.common.parameters import Count, NonNegative, Positive, Seed
+from coarselearn.learners.candidates import CandidateLearner
+from coarselearn.numerics.chunks import row_slices
+from coarselearn.numerics.network import Adam, backward, forward, new_network
+
+
+class PRODEN(CandidateLearner):
+    """Progressive identification: each row's soft label starts even over its set, and after every
+    step on that row becomes the network's own probabilities, renormalised over the set.
+
+    Parameters
+    ----------
+    depth, width : int
+        The number of hidden layers, and of units in each. Depth 0 is a linear model.
+    n_epochs, batch_size : int
+        The number of passes over the rows, and of rows in a step.
+    learning_rate, weight_decay : float
+        Adam's step size, and the ridge penalty beside the mean cross-entropy.
+    random_state : int, RandomState or None
+        Seeds the first weights and the order of the rows.
+
+    Attributes
+    ----------
+    classes_ : (classes,)
+    network_ : list of arrays, each layer's weights (outputs, inputs) and biases (outputs, 1)
+
+    References
+    ----------
+    Lv et al. 2020.
+
+    Examples
+    --------
+    >>> X = [[-2.0], [-1.0], [1.0], [2.0]]
+    >>> PRODEN().fit(X, ["a", {"a", "b"}, {"b", "c"}, "b"]).predict([[-2.0], [2.0]]).tolist()
+    ['a', 'b']
+    """
+
+    def __init__(
+        self,
+        *,
+        depth: Annotated[int, Field(ge=0)] = 1,
+        width: Count = 300,
+        n_epochs: Count = 200,
+        batch_size: Count = 256,
+        learning_rate: Positive = 0.01,
+        weight_decay: NonNegative = 3e-4,
+        random_state: Seed = 0,
+    ) -> None:
+        self.depth = depth
+        self.width = width
+        self.n_epochs = n_epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> "PRODEN":
+        """Learn from `y`: labels, collections of labels, or a rows × classes indicator."""
+        X, mask = self._fit_data(X, y)
+        X = X.astype(np.float32)
+        rng = check_random_state(self.random_state)
+        network = new_network([X.shape[1], *[self.width] * self.depth, mask.shape[1]], rng)
+        adam = Adam(network, self.learning_rate, self.weight_decay)
+        belief = even_shares(mask).astype(np.float32)
+        batches = list(gen_batches(len(X), self.batch_size))
+        for _ in range(self.n_epochs):
+            order = rng.permutation(len(X))
+            for rows in (order[batch] for batch in batches):
+                activations = forward(network, X[rows].T)
+                _, posterior = soft_maximum(np.where(mask[rows].T, activations[-1], -np.inf))
+                _, proba = soft_maximum(activations[-1])
+                adam.step(backward(network, activations, (proba - belief[rows].T) / len(rows)))
+                belief[rows] = posterior.T
+        self.network_ = network
+        return self
+
+    def predict_proba(self, X: Any) -> NDArray[Any]:
+        """Return the class probabilities, (rows, classes)."""
+        X = self._features(X)
+        parts = [forward(self.network_, X[rows].T)[-1].T for rows in row_slices(len(X), self.width)]
+        return softmax(np.vstack(parts), axis=1)

@@ -1,0 +1,1 @@
+"""The fit behind our own estimators."""

@@ -1,0 +1,120 @@
+"""The features of `ProportionClassifier`: the principal components of each shape."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy import linalg, sparse
+
+from coarselearn.common.arrays import Array
+from coarselearn.engine.shares.shapes import LANDMARKS, SHAPES
+from coarselearn.numerics.chunks import row_slices
+from coarselearn.numerics.landmarks import whitener
+from coarselearn.numerics.scaling import Scaling, clipped_scaling, rank_scaling
+from coarselearn.numerics.spectrum import principal_axes
+
+
+@dataclass
+class Block:
+    """One shape on some columns: (raw features − mean) @ projection, which has unit variances.
+
+    `variances` are those of the components before they were scaled.
+    """
+
+    shape: str
+    columns: Array
+    anchors: list[Array]
+    mean: Array
+    projection: Array
+    variances: Array
+
+    def centred(self, clipped: Array, ranked: Array) -> Array:
+        """The raw features, less their mean."""
+        shape = SHAPES[self.shape]
+        rows = (ranked if shape.on_ranks else clipped)[:, self.columns]
+        return shape.expand(rows, *self.anchors) - self.mean
+
+    def priors(self) -> Array:
+        """(kernels, components): prior variances that sum to one."""
+        priors = self.variances ** np.array(SHAPES[self.shape].powers)[:, None]
+        return priors / priors.sum(axis=1, keepdims=True)
+
+
+@dataclass
+class Basis:
+    """Two scalings of the columns, the blocks that read them, and their features' order."""
+
+    clipped: Scaling
+    ranked: Scaling
+    blocks: list[Block]
+    order: Array | None = None
+
+    @classmethod
+    def learn(cls, X: Array, random: np.random.RandomState) -> Self:
+        """Every shape on all columns of the rows X (n, d)."""
+        scalings = cls(clipped_scaling(X), rank_scaling(X, normal=False), [])
+        return scalings.on_columns(X, np.arange(X.shape[1]), random)
+
+    def on_columns(self, X: Array, columns: Array, random: np.random.RandomState) -> Self:
+        """Every shape on just these columns, with the same scalings."""
+        clipped, ranked = (scaled[:, columns] for scaled in self._scaled(X, np.float32))
+        blocks = [
+            _learn_block(name, ranked if shape.on_ranks else clipped, columns, random)
+            for name, shape in SHAPES.items()
+        ]
+        return replace(self, blocks=blocks)
+
+    def __call__(self, X: Array, dtype: DTypeLike = np.float32) -> Array:
+        """The features (n, width) of rows (n, d)."""
+        scaled = self._scaled(X, dtype)
+        parts = [block.centred(*scaled) @ block.projection for block in self.blocks]
+        features = np.hstack([np.empty((len(X), 0), dtype), *parts])
+        return features if self.order is None else features.take(self.order, axis=1)
+
+    def sums(self, member: sparse.sparray, X: Array) -> Array:
+        """member (groups, n) @ the features, projecting only the sums. For an unselected basis."""
+        scaled = self._scaled(X, np.float32)
+        return np.hstack([member @ each.centred(*scaled) @ each.projection for each in self.blocks])
+
+    @property
+    def width(self) -> int:
+        return sum(len(block.variances) for block in self.blocks)
+
+    def priors(self) -> Array:
+        """(kernels, width): the prior variance that each kernel gives to each feature."""
+        return linalg.block_diag(*(block.priors() for block in self.blocks))
+
+    def select(self, features: Array) -> Self:
+        """Keep these features, in this order, and only the blocks that they need."""
+        kept = np.isin(np.arange(self.width), features)
+        ends = np.cumsum([len(block.variances) for block in self.blocks])
+        blocks = [
+            replace(block, projection=block.projection[:, own], variances=block.variances[own])
+            for block, own in zip(self.blocks, np.split(kept, ends[:-1]), strict=True)
+            if own.any()
+        ]
+        return replace(self, blocks=blocks, order=features.argsort().argsort())
+
+    def _scaled(self, X: Array, dtype: DTypeLike) -> tuple[Array, Array]:
+        return self.clipped(X, dtype), self.ranked(X, dtype)
+
+
+def basis_slices(rows: int, columns: int) -> list[slice]:
+    """Slices of rows whose expansion, which has several parts, stays in the cache."""
+    return row_slices(rows, max(columns, 4 * LANDMARKS))
+
+
+def _learn_block(name: str, rows: Array, columns: Array, random: np.random.RandomState) -> Block:
+    shape = SHAPES[name]
+    anchors = shape.anchors(rows, random)
+    raw = shape.expand(rows, *anchors)
+    mean = raw.mean(axis=0, dtype=np.float64).astype(raw.dtype)
+    centred = (raw - mean) / len(raw) ** 0.5
+    if shape.is_kernel:
+        whitening = whitener(shape.expand(anchors[0], *anchors))
+        variances, axes = principal_axes(centred @ whitening)
+        axes = whitening @ axes
+    else:
+        variances, axes = principal_axes(centred, LANDMARKS)
+    return Block(name, columns, anchors, mean, axes / np.sqrt(variances), variances)

@@ -1,0 +1,204 @@
+"""A Bayesian probit model of each class against the rest, fitted to counts.
+
+A count is close to Gaussian, and close to linear in the weights once each row's probability is
+replaced by its best straight line under the current posterior. Solving that linear model and
+drawing the lines again, a few times, gives a Gaussian posterior and its evidence.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.special import log_softmax, logsumexp, ndtr, ndtri, softmax
+
+from coarselearn.common.arrays import Array
+from coarselearn.numerics.chunks import Mapper, row_slices
+from coarselearn.proportions.tallies import LEAST_NOISE, Tallies
+
+_SCALES = np.array([0.1, 0.3, 0.8, 2.0, 5.0, 12.0])  # standard deviations of a row's score
+_SCALE_PRIOR = np.log([0.3, 0.5, 1, 1, 1, 0.7])
+# Hidden causes that set groups apart act on single rows too, so features then settle less.
+_CLUSTERED_SCALE_PRIOR = _SCALE_PRIOR - 2 * np.log1p(_SCALES**2)
+_STEPS, _TUNING_STEPS = 7, 4
+_DAMPING = 0.8
+
+
+@dataclass
+class Probit:
+    """P(class) = Φ(features @ mean), with the weights' uncertainty already averaged out.
+
+    `mean` is (width, outputs) and `covariance` is (outputs, width, width); two classes need one
+    output. `doubt` (outputs,) is the variance of a typical row's score.
+    It reads the first `width` of the features that it is given.
+    """
+
+    mean: Array
+    covariance: Array
+    doubt: Array
+
+    def proba(self, features: Array) -> Array:
+        """(n, classes)"""
+        scores = (features[:, : len(self.mean)] @ self.mean).astype(float)
+        proba = ndtr(scores * [-1, 1] if scores.shape[1] == 1 else scores) + 1e-9
+        return proba / proba.sum(axis=1, keepdims=True)
+
+    def totals(self, features: Array) -> tuple[Array, Array, Array]:
+        """Sums over the rows, for a class's count.
+
+        Its expectation's gradient in the weights (width, outputs); Σ p(1 − p), (outputs,); and the
+        part of that which is doubt about the weights rather than chance.
+        """
+        features = features[:, : len(self.mean)]
+        scores = features @ self.mean
+        p, slopes = ndtr(scores), _density(scores)
+        return features.T @ slopes, (p * (1 - p)).sum(axis=0), self.doubt * (slopes**2).sum(axis=0)
+
+    def variance(self, gradient: Array) -> Array:
+        """(outputs,): of an expected count with that gradient, from the weights' uncertainty."""
+        return np.maximum(np.einsum("io,oij,jo->o", gradient, self.covariance, gradient), 0)
+
+
+class ProbitProblem:
+    """Counts, and their rows' features (n, 1 + width): a one, then those that `prior` covers."""
+
+    def __init__(self, features: Array, prior: Array, tallies: Tallies, map_: Mapper) -> None:
+        self.features = np.ascontiguousarray(features[:, : 1 + len(prior)])
+        self.prior, self.tallies, self.map_ = prior, tallies, map_
+        sample = self.features[:: 1 + len(features) // 2000]
+        self.moments = (sample.T @ sample / len(sample)).astype(float)
+
+    def tune(self, proposed: float) -> tuple[float, float]:
+        """The correlation within groups, zero or near the one proposed, and the scale.
+
+        The linear model can mistake its own misfit for a correlation; this one has the last word.
+        """
+
+        def evidence(correlation: float, scale: float) -> float:
+            return self.fit(correlation, scale, _TUNING_STEPS)[1]
+
+        posteriors = {
+            correlation: [evidence(correlation, scale) for scale in _SCALES]
+            + log_softmax(_CLUSTERED_SCALE_PRIOR if correlation else _SCALE_PRIOR)
+            for correlation in sorted({0.0, proposed})
+        }
+        correlation = max(posteriors, key=lambda each: logsumexp(posteriors[each]))
+        scale = _geometric_mean(_SCALES, posteriors[correlation])
+        if correlation:
+            near = np.minimum(correlation * np.array([0.35, 0.6, 1, 1.7]), 1)
+            correlation = _geometric_mean(near, [evidence(each, scale) for each in near])
+        return correlation, scale
+
+    def fit(self, correlation: float, scale: float, steps: int = _STEPS) -> tuple[Probit, float]:
+        """The posterior, and its log evidence."""
+        deviations = np.sqrt(np.append((1 + scale**2) / 2, scale**2 * self.prior))
+        n_classes = len(self.tallies.overall)
+        fit_class = partial(self._fit_class, deviations, correlation, steps)
+        fits = self.map_(fit_class, range(n_classes) if n_classes > 2 else [1])
+        means, covariances, doubts, evidence = zip(*fits, strict=True)
+        probit = Probit(
+            np.array(means, np.float32).T, np.array(covariances, np.float32), np.array(doubts)
+        )
+        return probit, sum(evidence)
+
+    def _fit_class(
+        self, deviations: Array, correlation: float, steps: int, label: int
+    ) -> tuple[Array, Array, float, float]:
+        features, tallies = self.features, self.tallies
+        member, repeats = tallies.member, tallies.repeats.ravel()
+        inflation, summing = tallies.inflation(correlation).ravel(), member.copy()
+        moments = self.moments * np.outer(deviations, deviations)
+        # One variance stands for every row's score: their own would cost far more, for no gain.
+        doubt = moments.trace() - moments[0, 0]
+        start = ndtri(tallies.overall[label]) * np.sqrt(1 + doubt)
+        shifts, lines = np.zeros(len(features)), np.zeros((3, len(features)))
+        for step in range(steps):
+            z = (start + shifts) / np.sqrt(1 + doubt)
+            p, slope = ndtr(z), _density(z) / np.sqrt(1 + doubt)
+            new = [p - slope * shifts, slope, np.maximum(p * (1 - p) - slope**2 * doubt, 1e-4)]
+            lines += (_DAMPING if step else 1) * (new - lines)
+            offsets, slopes, scatter = lines
+            noise = inflation * (member @ scatter) + tallies.noise.ravel() + LEAST_NOISE
+            # A range resists only near its ends, so steps overshoot unless it starts out stiff.
+            counts, noise, correction = as_gaussian(tallies, label, member @ p, noise, 0.6**step)
+            weights = (repeats * noise) ** -0.5
+            summing.data[:] = np.repeat(weights, np.diff(member.indptr)) * slopes[member.indices]
+            targets = weights * (counts - member @ offsets)
+            mean, covariance, evidence = posterior(summing, features, deviations, targets)
+            shifts = features @ (deviations * mean).astype(np.float32)
+            doubt = max(np.vdot(moments, covariance), 0)
+        mean *= deviations
+        mean[0] += start
+        covariance *= np.outer(deviations, deviations) / (1 + doubt)
+        evidence += correction - np.log(noise) @ (0.5 / repeats)
+        return mean / np.sqrt(1 + doubt), covariance, doubt / (1 + doubt), evidence
+
+
+def posterior(
+    summing: sparse.csr_array, features: Array, deviations: Array, targets: Array
+) -> tuple[Array, Array, float]:
+    """Mean, covariance and log evidence of w ~ N(0, I), given targets ~ N(Z w, I).
+
+    Z = summing @ features * deviations is (groups, width); the smaller side is factorised.
+    """
+    groups, width = len(targets), len(deviations)
+    if groups < width:
+        Z = summing @ features * deviations
+        root = _inverse_root(Z @ Z.T + np.eye(groups))
+        learnt, whitened = root @ Z, root @ targets
+        mean, covariance = learnt.T @ whitened, np.eye(width) - learnt.T @ learnt
+        misfit = whitened @ whitened
+    else:
+        precision, moment = np.eye(width), np.zeros(width)
+        for part in row_slices(groups, width):
+            Z = summing[part] @ features * deviations
+            precision += Z.T @ Z
+            moment += targets[part] @ Z
+        root = _inverse_root(precision)
+        covariance = root.T @ root
+        mean = covariance @ moment
+        misfit = targets @ targets - moment @ mean
+    return mean, covariance, np.log(root.diagonal()).sum() - misfit / 2
+
+
+def as_gaussian(
+    tallies: Tallies, label: int, expected: Array, noise: Array, least: float
+) -> tuple[Array, Array, float]:
+    """A class's counts and their variances (groups,), with each range replaced by a noisy count.
+
+    That count moves N(expected, noise) to the mean and variance that it has within the range, but
+    has at least `least` of an exact count's precision. Also returned is the ranges' log
+    probability less their stand-ins', which corrects the evidence.
+    """
+    counts, noise = tallies.counts[:, label].copy(), noise.copy()
+    ranged = tallies.high[:, label] > tallies.low[:, label]
+    if not ranged.any():
+        return counts, noise, 0.0
+    low, high = tallies.low[ranged, label], tallies.high[ranged, label]
+    low = np.where(low > 0, low - 0.5, -np.inf)
+    high = np.where(high < tallies.sizes[ranged, 0], high + 0.5, np.inf)
+    deviation = np.sqrt(noise[ranged])
+    centre = np.clip(expected[ranged], low - 4 * deviation, high + 4 * deviation)
+    a, b = (np.clip((end - centre) / deviation, -10, 10) for end in (low, high))
+    mass = ndtr(b) - ndtr(a)
+    move = (_density(a) - _density(b)) / mass
+    narrowing = np.maximum(move**2 + (b * _density(b) - a * _density(a)) / mass, least)
+    counts[ranged] = centre + deviation * move / narrowing
+    noise[ranged] /= narrowing
+    correction = np.log(mass) + (move**2 / narrowing + np.log(noise[ranged])) / 2
+    return counts, noise, correction @ (1 / tallies.repeats[ranged, 0])
+
+
+def _geometric_mean(values: Array, log_weights: Any) -> float:
+    return float(np.exp(softmax(log_weights) @ np.log(values)))
+
+
+def _inverse_root(matrix: Array) -> Array:
+    """The lower triangular R with RᵀR = matrix⁻¹."""
+    factor = linalg.cholesky(matrix, lower=True, check_finite=False)
+    return linalg.lapack.dtrtri(factor, lower=True)[0]
+
+
+def _density(z: Array) -> Array:
+    return np.exp(-(z**2) / 2) / (2 * np.pi) ** 0.5

@@ -1,0 +1,1 @@
+"""Our own estimators: thin classes over the engine."""

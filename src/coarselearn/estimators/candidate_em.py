@@ -1,0 +1,151 @@
+"""CandidateEM: any scikit-learn classifier, trained on candidate sets."""
+
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import has_fit_parameter
+
+from coarselearn.candidates.target import Mask
+from coarselearn.common.arrays import Array
+from coarselearn.common.errors import InputError
+from coarselearn.common.parameters import Count, Seed
+from coarselearn.engine.sets.copies import copy_blocks, shuffled
+from coarselearn.engine.sets.posterior import Resolution, resolve
+from coarselearn.estimators.resolver import LabelResolver
+from coarselearn.numerics.chunks import Jobs, workers
+from coarselearn.numerics.class_weights import ClassWeight
+from coarselearn.numerics.progress import progress_bar
+
+_NEGLIGIBLE = 0.05  # of the probability of a row's likeliest class
+
+
+class CandidateEM(LabelResolver):
+    """Train a classifier on its own out-of-fold label posteriors.
+
+    The set model, the calibration and the fitted attributes are those of `CandidateClassifier`.
+    The estimator sees each row once for each plausible class, weighted by that class's posterior,
+    and is fitted at most `folds` × `rounds` + 1 times.
+
+    Parameters
+    ----------
+    estimator : classifier or None
+        It needs `predict_proba`, and `sample_weight` in `fit`. None is a small booster.
+    folds : int
+        A row's probabilities come from a fit to the other folds.
+    rounds : int
+        The most EM rounds.
+    class_weight, n_jobs, verbose
+        As for `CandidateClassifier`.
+    random_state : int, RandomState or None
+        Draws the folds, and seeds an estimator that has no seed.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+        The last fit, to all rows. Its classes are numbers.
+
+    References
+    ----------
+    Jin and Ghahramani (2002), for EM over candidate labels.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X = np.append(np.linspace(0, 1, 12), np.linspace(5, 6, 12))[:, None]
+    >>> y = ["cow", {"cow", "sea"}] * 6 + ["sky", {"sky", "cow"}] * 6
+    >>> CandidateEM(GaussianNB()).fit(X, y).predict([[0.5], [5.5]]).tolist()
+    ['cow', 'sky']
+    """
+
+    _exempt_checks: ClassVar[dict[str, str]] = {
+        "check_sample_weight_equivalence_on_dense_data": "Repeating rows changes the folds."
+    }
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        folds: Annotated[int, Field(ge=2)] = 3,
+        rounds: Count = 3,
+        class_weight: ClassWeight = None,
+        n_jobs: Jobs = None,
+        verbose: bool | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.folds = folds
+        self.rounds = rounds
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def _learn(self, X: Any, mask: Mask, weights: Array, blocks: Array | None) -> Resolution:
+        random = check_random_state(self.random_state)
+        template = _template(self.estimator, random)
+        blocks = copy_blocks(X, mask) if blocks is None else blocks
+        folds = shuffled(blocks, random) % self.folds
+        tests = [folds == fold for fold in np.unique(folds)]
+        bar = progress_bar(self.rounds * len(tests) + 1, "Fitting", verbose=self.verbose)
+        with bar, workers(self.n_jobs) as map_:
+
+            def held_out_scores(labels: Array) -> Array:
+                def score(test: Mask) -> Array:
+                    model = _fitted(template, X[~test], labels[~test], weights[~test])
+                    return _proba(model, X[test], mask.shape[1])
+
+                scores = np.empty_like(labels)
+                for test, proba in zip(tests, map_(score, tests), strict=True):
+                    scores[test] = proba
+                    bar.update()
+                return scores[None]
+
+            found = resolve(held_out_scores, mask, weights, self.rounds, random)
+            self.estimator_ = _fitted(template, X, found.posterior, weights)
+        return found
+
+    def _scores(self, X: Any) -> Array:
+        return _proba(self.estimator_, X, len(self.class_shares_))[None]
+
+
+def _template(estimator: Any, random: np.random.RandomState) -> Any:
+    if estimator is None:
+        estimator = HistGradientBoostingClassifier(
+            max_iter=20,
+            learning_rate=0.35,
+            max_leaf_nodes=8,
+            min_samples_leaf=5,
+            l2_regularization=1.0,
+            max_features=0.3,
+            max_bins=32,
+            early_stopping=False,  # its validation rows would be repeats of its training rows
+        )
+    if not (hasattr(estimator, "predict_proba") and has_fit_parameter(estimator, "sample_weight")):
+        raise InputError(
+            f"estimator must have predict_proba and take sample_weight in fit, which {estimator!r} "
+            "does not. Put any preprocessing in a Pipeline before CandidateEM, not inside it."
+        )
+    template = clone(estimator)
+    for name, value in template.get_params().items():
+        if name.endswith("random_state") and value is None:
+            template.set_params(**{name: random.randint(2**31 - 1)})
+    return template
+
+
+def _fitted(template: Any, X: Array, labels: Array, weights: Array) -> Any:
+    """Fit a copy of the estimator to soft labels (n, c)."""
+    rows, classes = np.nonzero(labels >= _NEGLIGIBLE * labels.max(axis=1, keepdims=True))
+    model = clone(template) if np.ptp(classes) else DummyClassifier()
+    return model.fit(X[rows], classes, sample_weight=weights[rows] * labels[rows, classes])
+
+
+def _proba(model: Any, X: Array, classes: int) -> Array:
+    """(n, classes), with zeros for any class that the model's rows lacked."""
+    proba = np.zeros((len(X), classes))
+    proba[:, model.classes_] = model.predict_proba(X)
+    return proba

@@ -1,0 +1,1 @@
+"""The kinds of column, and how each becomes features."""

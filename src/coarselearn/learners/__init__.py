@@ -1,0 +1,1 @@
+"""The base classes that make a method a scikit-learn classifier."""

@@ -1,0 +1,177 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+from typer.testing import CliRunner
+
+import coarselearn
+from coarselearn.cli import app
+from coarselearn.tables import delimited
+
+DATA = Path(__file__).parents[2] / "data"
+SONGS = "fit songs.csv --candidates species --id id --block recording --labels checked"
+PEOPLE = "fit people.csv --group district --shares districts.csv"
+
+
+@pytest.fixture(autouse=True)
+def examples(tmp_path, monkeypatch):
+    for file in DATA.glob("*.csv"):
+        shutil.copy(file, tmp_path)
+    monkeypatch.chdir(tmp_path)
+
+
+def run(line):
+    result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
+    assert (result.exit_code, result.stderr) == (0, "")
+    return result.stdout
+
+
+def refusal(line):
+    """The one line of a command that fails and leaves every file as it was."""
+    before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
+    assert result.exit_code == 1
+    assert {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()} == before
+    (message,) = result.stderr.splitlines()
+    return message
+
+
+def test_from_candidate_sets_to_predictions():
+    said = run(f"{SONGS} -o a.model --resolved resolved.csv --report a.html")
+    for part in ("455 rows", "checked: the true labels", "5 classes", "Held out", "58 labelled"):
+        assert part in said
+    songs, resolved = pd.read_csv("songs.csv"), pd.read_csv("resolved.csv")
+    assert_frame_equal(resolved[songs.columns], songs)
+    checked = resolved.dropna(subset="checked")
+    assert (checked["prediction"] == checked["checked"]).mean() > 0.85
+    assert "blackbird" in Path("a.html").read_text(encoding="utf-8")
+
+    new = songs.drop(columns=["species", "checked", "recording"])
+    new.iloc[:, ::-1].to_csv("new.tsv", sep="\t", index=False)
+    run("predict a.model new.tsv --id id -o out.csv")
+    out, model = pd.read_csv("out.csv"), coarselearn.load("a.model")
+    assert list(out) == ["id", "prediction", *(f"p_{name}" for name in model.classes_)]
+    expected = model.predict_proba(new.assign(date=pd.to_datetime(new["date"])))
+    assert_allclose(out.iloc[:, 2:], expected, atol=1e-5)
+
+
+def test_from_shares_to_predictions():
+    said = run(f"{PEOPLE} -o a.model --resolved resolved.parquet --report a.html")
+    assert "counts for 40 groups" in said
+    assert str(coarselearn.load("a.model").trust_) in said
+    totals = pd.read_parquet("resolved.parquet").groupby("district")[["p_bike", "p_bus", "p_car"]]
+    assert_allclose(totals.sum(), pd.read_csv("districts.csv", index_col=0), atol=0.05)
+    run("predict a.model people.csv -o out.csv")
+    drives = pd.read_csv("out.csv")["prediction"] == "car"
+    rates = drives.groupby(pd.read_csv("people.csv")["has_car"]).mean()
+    assert rates["no"] < 0.3 < 0.6 < rates["yes"]
+
+
+def test_true_labels_do_not_change_the_model():
+    run(f"{SONGS} --method pllog -o a.model")
+    run(f"{SONGS.replace('--labels', '--ignore')} --method pllog -o b.model")
+    assert Path("a.model").read_bytes() == Path("b.model").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("fit", "quality", "width"),
+    [
+        (f"{SONGS} --method plknn", "Held out", 1),
+        (f"{PEOPLE} --method soft_logistic", "Held-out groups", 4),
+    ],
+)
+def test_other_methods_are_judged_on_a_held_out_part(fit, quality, width):
+    assert quality in run(f"{fit} -o a.model")
+    run(f"predict a.model {fit.split()[1]} -o out.csv")
+    assert pd.read_csv("out.csv").shape[1] == width
+
+
+def test_blocks_give_the_same_predictions_and_codes_stay_text(monkeypatch):
+    rows = pd.DataFrame({"code": ["007"] * 150 + ["7"] * 150, "y": ["a"] * 150 + ["b"] * 150})
+    rows.to_csv("rows.csv", index=False)
+    run("fit rows.csv --candidates y --method pllog -o a.model")
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 256)
+    run("predict a.model rows.csv -o out.csv")
+    assert pd.read_csv("out.csv")["prediction"].tolist() == rows["y"].tolist()
+    Path("new.csv").write_text("code\n07\n7\n")
+    assert "new or rare category in 1 row" in run("predict a.model new.csv -o out.csv")
+
+
+def test_formulas_stay_text():
+    Path("rows.csv").write_text("@n,x,prediction\n+1+1,0.5,=1+1\n-2,0.7,=1+1\nc,8,b\nd,9,b\n")
+    run("fit rows.csv --candidates prediction --id @n --method pllog -o a.model --resolved r.csv")
+    run("predict a.model rows.csv --id @n -o out.csv")
+    for table in (pd.read_csv("r.csv"), pd.read_csv("out.csv")):
+        assert table["'@n"].tolist() == ["'+1+1", "-2", "c", "d"]
+        assert table["prediction"].tolist() == ["'=1+1", "'=1+1", "b", "b"]
+    assert "input_prediction" in pd.read_csv("r.csv")
+
+
+def test_a_model_from_an_array_takes_columns_by_position():
+    X = np.array([[0, 5], [1, 5], [8, 4], [9, 6]])
+    coarselearn.save(coarselearn.PLLOG().fit(X, [0, 0, 1, 1]), "a.model")
+    pd.DataFrame(X, columns=["a", "b"]).to_csv("rows.csv", index=False)
+    run("predict a.model rows.csv -o out.csv")
+    assert pd.read_csv("out.csv")["prediction"].tolist() == [0, 0, 1, 1]
+    assert "2 unnamed columns" in refusal("predict a.model songs.csv -o out.csv")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit songs.csv --candidates speceis -o m", "no column 'speceis'. Did you mean 'species'?"),
+        ("fit song.csv --candidates species -o m", "song.csv: No such file"),
+        ("fit songs.csv -o m", "name the --candidates column"),
+        ("fit songs.csv --labels checked -o m", "give it as --candidates"),
+        ("fit people.csv --group district -o m", "needs one --shares table"),
+        (f"{PEOPLE} --unit heads -o m", "--unit: Input should be 'share'"),
+        (f"{PEOPLE} --group home --shares districts.csv -o m", "no shares for the groups"),
+        (f"{PEOPLE} --method pllog -o m", "No method 'pllog' learns from shares"),
+        (f"{PEOPLE} -o districts.csv", "is an input"),
+        (f"{SONGS} -o m --resolved ./songs.csv", "is an input"),
+        (f"{SONGS} -o m.csv --resolved m.csv", "two outputs"),
+        (f"{SONGS} -o .", "is a folder"),
+        (f"{SONGS} -o songs.csv/m", "Cannot write"),
+        (f"{SONGS} -o m --resolved r.xlsx", "End the name in .csv"),
+        (f"{SONGS} -o m --method pllog --balanced", "cannot weigh classes"),
+        (f"{SONGS} -o m --method candidate_em", "cannot be saved"),
+        ("predict songs.csv people.csv -o out.csv", "not a coarselearn model"),
+    ],
+)
+def test_a_mistake_gets_one_message(line, message):
+    assert message in refusal(line)
+
+
+def test_a_fault_in_a_late_block_leaves_the_old_output(monkeypatch):
+    run(f"{PEOPLE} --method soft_logistic -o a.model")
+    run("predict a.model people.csv -o out.csv")
+    with Path("people.csv").open("a") as file:
+        file.write("p999,040,old,1.5,100,flat,no\n")
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 8192)
+    assert "row 822, column 'age': 'old'" in refusal("predict a.model people.csv -o out.csv")
+    assert "no column 'age'" in refusal("predict a.model songs.csv -o out.csv")
+
+
+def test_init_copies_the_workflow_and_overwrites_nothing():
+    run("init study")
+    for name in ("Snakefile", "config.yaml", "profiles/default/config.yaml", "data/songs.csv"):
+        assert Path("study", name).read_bytes() == (DATA.parent / name).read_bytes()
+    Path("study/Snakefile").unlink()
+    assert "would be overwritten" in refusal("init study")
+
+
+@pytest.mark.parametrize(
+    ("option", "shown"), [("--version", coarselearn.__version__), ("--help", "Examples")]
+)
+def test_help_and_version_import_nothing_heavy(option, shown):
+    code = "from coarselearn.cli import app; import coarselearn.tables.source; app()"
+    command = [sys.executable, "-X", "importtime", "-c", code, option]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert shown in result.stdout
+    assert "numpy" not in result.stderr
