@@ -31,7 +31,7 @@ def from_options(model: Any, context: typer.Context) -> Any:
     from pydantic import ValidationError
 
     try:
-        return model(**{name: context.params[name] for name in model.model_fields})
+        return model(**{k: v for k, v in context.params.items() if k in model.model_fields})
     except ValidationError as error:
         problem = error.errors()[0]
         first, *rest = problem["msg"].removeprefix("Value error, ").split("`")

@@ -57,24 +57,33 @@ class TableSource(FileOptions):
     path: Path
     candidates: str | None = None
     separator: Annotated[str, Field(min_length=1)] | None = None
+    votes: Several[str] = ()
+    votes_table: Path | None = None
+    taxonomy: Path | None = None
     group: Several[str] = ()
     shares: Several[Path] = ()
     shares_sheet: Several[str] = ()
     share_columns: Several[str] = ()
+    total: str | None = None
+    where: Several[str] = ()
     unit: Several[Unit] = ()
     noise: _Size = 0.0
     rounding: _Size = 0.0
+    weight: str | None = None
+    by: str | None = None
     labels: str | None = None
     id: str | None = None
     block: str | None = None
     ignore: Several[str] = ()
     keep: Several[str] = ()
     categories: Several[str] = ()
+    text: Several[str] = ()
+    encoder: str | None = None
 
     @property
     def files(self) -> tuple[Path, ...]:
         """Every file that is read."""
-        return (self.path, *self.shares)
+        return (self.path, *self.shares, *filter(None, [self.votes_table, self.taxonomy]))
 
     @property
     def is_mat(self) -> bool:
@@ -83,10 +92,11 @@ class TableSource(FileOptions):
 
     @property
     def supervision(self) -> Literal["candidates", "shares", "labels"]:
-        """What a learner is given."""
+        """What a learner must take: votes go with candidates, and anything goes with shares."""
         if self.group:
             return "shares"
-        return "candidates" if self.candidates or self.is_mat else "labels"
+        is_weak = self.candidates or self.votes or self.votes_table or self.is_mat
+        return "candidates" if is_weak else "labels"
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -102,6 +112,6 @@ class TableSource(FileOptions):
         if self.is_mat:
             if unused := sorted(self.model_dump(exclude_defaults=True).keys() - {"path"}):
                 raise ValueError(f"a .mat file has a fixed layout: leave out `{unused[0]}`")
-        elif not (self.candidates or self.group or self.labels):
+        elif self.supervision == "labels" and not self.labels:
             raise ValueError("name the `candidates` column, or a `group` column and its `shares`")
         return self
