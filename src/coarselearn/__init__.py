@@ -14,6 +14,8 @@ EXPORTS = {
     "CandidateKFold": "candidates.split",
     "candidate_log_likelihood": "candidates.scores",
     "candidate_hit_rate": "candidates.scores",
+    "Votes": "votes.target",
+    "vote_agreement": "votes.scores",
     "ProportionClassifier": "estimators.proportion_classifier",
     "QGP": "papers.qgp",
     "RankedQGP": "papers.ranked_qgp",

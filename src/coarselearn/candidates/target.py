@@ -1,5 +1,6 @@
 """Reading candidate sets, in any of the forms that users have, into one boolean mask."""
 
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ def read_candidates(y: Any, classes: NDArray[Any] | None = None) -> tuple[Mask, 
     `y` has a label or a collection of labels for each row, where a missing value is an unlabelled
     row and gets every class. Or it is a 0/1 indicator: a DataFrame whose columns name the classes,
     or a dense or sparse array, whose classes are 0, 1, 2 and so on. Every column of an indicator
-    is a class, even if no row has it. The classes come back sorted.
+    is a class, even if no row has it. The classes come back sorted. Richer evidence, such as
+    `Votes`, says through its `as_sets` how it is to be read.
 
     To score held-out rows, pass a model's `classes`: the mask then has those columns, and a row
     whose candidates the model has never seen has none.
@@ -27,7 +29,9 @@ def read_candidates(y: Any, classes: NDArray[Any] | None = None) -> tuple[Mask, 
     >>> classes.tolist(), mask.astype(int).tolist()
     (['cow', 'grass', 'sky'], [[1, 0, 0], [1, 1, 0], [0, 0, 1], [1, 1, 1]])
     """
-    y = _as_table_or_column(y)
+    if hasattr(y, "as_sets"):
+        return y.as_sets(classes)
+    y = as_table_or_column(y)
     mask, found, unlabelled = _read_indicator(y) if y.ndim == 2 else _read_column(y)
     if (empty := np.flatnonzero(~(mask.any(axis=1) | unlabelled))).size:
         raise InputError(
@@ -35,7 +39,7 @@ def read_candidates(y: Any, classes: NDArray[Any] | None = None) -> tuple[Mask, 
             "Give each at least one class, or all classes if nothing is known."
         )
     if classes is None:
-        classes = _sorted_classes(found)
+        classes = sorted_classes(found)
     column = found.get_indexer(classes)
     if y.ndim == 2 and (column < 0).all():
         raise InputError(
@@ -48,11 +52,11 @@ def read_candidates(y: Any, classes: NDArray[Any] | None = None) -> tuple[Mask, 
     return mask, classes
 
 
-def require_same_rows(n_rows: int, mask: Mask) -> None:
+def require_same_rows(n_rows: int, y: Sized) -> None:
     """Refuse candidate sets that are not one for each row of X."""
-    if n_rows != len(mask):
+    if n_rows != len(y):
         raise InputError(
-            f"X has {n_rows:,} rows but y has {len(mask):,}. Give one candidate set for each row; "
+            f"X has {n_rows:,} rows but y has {len(y):,}. Give y an entry for each row; "
             "an indicator is rows × classes."
         )
 
@@ -62,7 +66,8 @@ def even_shares(mask: Mask) -> NDArray[np.float64]:
     return mask / mask.sum(axis=1, keepdims=True)
 
 
-def _as_table_or_column(y: Any) -> pd.DataFrame | pd.Series:
+def as_table_or_column(y: Any) -> pd.DataFrame | pd.Series:
+    """Any form of `y` as an indicator table, or as a column of labels and collections."""
     if y is None:
         raise InputError("This learner requires y to be passed, but the target y is None.")
     if isinstance(y, list | tuple | range):
@@ -110,6 +115,14 @@ def _read_indicator(table: pd.DataFrame) -> tuple[Mask, pd.Index, Mask]:
 
 def _read_column(cells: pd.Series) -> tuple[Mask, pd.Index, Mask]:
     labels = cells.reset_index(drop=True).explode()
+    codes, found = number_labels(labels)
+    mask = np.zeros((len(cells), len(found)), bool)
+    mask[labels.index[codes >= 0], codes[codes >= 0]] = True
+    return mask, found, cells.isna().to_numpy()
+
+
+def number_labels(labels: pd.Series) -> tuple[NDArray[np.intp], pd.Index]:
+    """Each label's position among the distinct labels, or −1 if it is missing, and those labels."""
     try:
         codes, found = pd.factorize(labels)
     except TypeError:
@@ -120,12 +133,11 @@ def _read_column(cells: pd.Series) -> tuple[Mask, pd.Index, Mask]:
             f"Unknown label type: y holds continuous or infinite values ({some_of(found)}). "
             "Classes are whole numbers or text."
         )
-    mask = np.zeros((len(cells), len(found)), bool)
-    mask[labels.index[codes >= 0], codes[codes >= 0]] = True
-    return mask, found, cells.isna().to_numpy()
+    return codes, found
 
 
-def _sorted_classes(found: pd.Index) -> NDArray[Any]:
+def sorted_classes(found: pd.Index) -> NDArray[Any]:
+    """The distinct labels in the order of a model's `classes_`."""
     try:
         return np.array(sorted(found))
     except TypeError:
