@@ -87,3 +87,24 @@ def test_held_out_rows_are_laid_on_the_models_classes():
 def test_bad_targets_name_the_rows_or_the_cause(y, message):
     with pytest.raises(InputError, match=message):
         CandidateLearner()._fit_data(np.zeros((4, 1)), y)
+
+
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        (["a", "b", "a|b"], r"y.str.split\('\|'\)"),
+        ([{"a", "c"}, "b", "b; a"], r"y.str.split\(';'\)"),
+        (["a", "b", ""], "empty text"),
+        ([["a"], ["a", "b"], [" "]], "empty text"),
+    ],
+)
+def test_text_that_was_left_unread_gets_a_message(y, message):
+    with pytest.raises(InputError, match=message):
+        read_candidates(y)
+
+
+@pytest.mark.parametrize(
+    "y", [["a", "b", "a|z"], ["a", "b", {"a|b"}], pd.Series(["a", "b", "a|b"], dtype="category")]
+)
+def test_a_class_may_still_have_a_bar_in_its_name(y):
+    assert len(read_candidates(y)[1]) == 3

@@ -1,5 +1,6 @@
 """Reading candidate sets, in any of the forms that users have, into one boolean mask."""
 
+import re
 from collections.abc import Sized
 from typing import Any
 
@@ -116,9 +117,30 @@ def _read_indicator(table: pd.DataFrame) -> tuple[Mask, pd.Index, Mask]:
 def _read_column(cells: pd.Series) -> tuple[Mask, pd.Index, Mask]:
     labels = cells.reset_index(drop=True).explode()
     codes, found = number_labels(labels)
+    _refuse_unread_text(cells, found)
     mask = np.zeros((len(cells), len(found)), bool)
     mask[labels.index[codes >= 0], codes[codes >= 0]] = True
     return mask, found, cells.isna().to_numpy()
+
+
+def _refuse_unread_text(cells: pd.Series, found: pd.Index) -> None:
+    """Refuse text that is likelier a file's way to write a set, or no label, than a class."""
+    names = {label.strip() for label in found if isinstance(label, str)}
+    if "" in names:
+        raise InputError(
+            "y has empty text as a label. Use None for a row with no label, as in "
+            "y.replace('', None), or give that class a name."
+        )
+    for label in found if names and cells.dtype != "category" else ():
+        if not (sign := re.search("[|;,]", str(label))):
+            continue
+        parts = {part.strip() for part in label.split(sign[0])}
+        if parts <= names and cells.isin([label]).any():
+            raise InputError(
+                f"y has the label {label!r} beside the labels {some_of(map(repr, sorted(parts)))}. "
+                f"If it is a candidate set, split it, as in y.str.split({sign[0]!r}). "
+                "If it is one class, pass y.astype('category')."
+            )
 
 
 def number_labels(labels: pd.Series) -> tuple[NDArray[np.intp], pd.Index]:
