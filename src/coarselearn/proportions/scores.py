@@ -4,7 +4,6 @@ They validate totals, not rows. `share_r2` and `neg_share_error` are scikit-lear
 `_of` functions score stored probabilities (rows, classes), in the order of `y.classes`.
 """
 
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,9 @@ from coarselearn.proportions.target import GroupShares, read_shares
 
 
 def share_error_of(proba: Array, y: GroupShares) -> float:
-    """The share of rows that would have to change class for every group's shares to be met."""
+    """The share of people who would have to change class for every group's shares to be met."""
     misses = _misses(y.averaging @ proba, y)
-    return float(np.average(np.abs(misses).sum(axis=1) / 2, weights=y.sizes))
+    return float(np.average(np.abs(misses).sum(axis=1) / 2, weights=y.people))
 
 
 def share_r2_of(proba: Array, y: GroupShares) -> float:
@@ -28,19 +27,19 @@ def share_r2_of(proba: Array, y: GroupShares) -> float:
 
 def group_r2(predicted: Array, y: GroupShares) -> float:
     """The same, from predicted shares (groups, classes)."""
-    error = y.sizes @ (_misses(predicted, y) ** 2).sum(axis=1)
-    spread = y.sizes @ (_misses(y.overall, y) ** 2).sum(axis=1)
+    error = y.people @ (_misses(predicted, y) ** 2).sum(axis=1)
+    spread = y.people @ (_misses(y.overall, y) ** 2).sum(axis=1)
     return float(1 - error / spread) if spread > 1e-12 else np.nan
 
 
-def neg_share_error(estimator: Any, X: Any, y: Any) -> float:
+def neg_share_error(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
     """Minus `share_error_of` a fitted learner's predictions, so that higher is better."""
-    return -share_error_of(*_predicted(estimator, X, y))
+    return -share_error_of(*_predicted(estimator, X, y, sample_weight))
 
 
-def share_r2(estimator: Any, X: Any, y: Any) -> float:
+def share_r2(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
     """`share_r2_of` a fitted learner's predictions."""
-    return share_r2_of(*_predicted(estimator, X, y))
+    return share_r2_of(*_predicted(estimator, X, y, sample_weight))
 
 
 def _misses(predicted: Array, y: GroupShares) -> Array:
@@ -48,21 +47,17 @@ def _misses(predicted: Array, y: GroupShares) -> Array:
     return predicted - np.clip(predicted, y.low, y.high)
 
 
-def _predicted(estimator: Any, X: Any, y: Any) -> tuple[Array, GroupShares]:
+def _predicted(estimator: Any, X: Any, y: Any, weights: Any) -> tuple[Array, GroupShares]:
     """Probabilities, or else counted predictions, and the target, over the classes of both."""
     known = estimator.classes_
     if hasattr(estimator, "predict_proba"):
         proba = estimator.predict_proba(X)
     else:
         proba = np.asarray(estimator.predict(X))[:, None] == known
-    target = copy(read_shares(y, len(proba)))
+    target = read_shares(y, len(proba), weights)
     given = target.classes
     if isinstance(y, GroupShares) and set(known).isdisjoint(given):
         raise InputError(f"y has the classes {quoted(given)}, but the model has {quoted(known)}.")
     # A fold of plain labels may lack a class on either side.
-    target.classes = np.union1d(known, given)
-    widen = given[:, None] == target.classes
-    target.shares, target.low, target.high = (
-        table @ widen for table in (target.shares, target.low, target.high)
-    )
+    target = target.over(np.union1d(known, given))
     return proba @ (known[:, None] == target.classes).astype(float), target

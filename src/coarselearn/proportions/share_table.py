@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -18,62 +18,98 @@ _TWO_SIDED = re.compile(rf"{_NUMBER}[-–]{_NUMBER}")
 _TINY = 1e-6
 
 
-@dataclass
-class ShareTable:
-    """Groups × classes, in the order of a grouping's ids and of the sorted classes."""
+class ShareTable(NamedTuple):
+    """Groups × classes, and the variance of each group's shares."""
 
     shares: Array
     low: Array
     high: Array
     variance: Array
+
+
+@dataclass(frozen=True)
+class Stated:
+    """A table as the user gave it, before it is set against the people in its groups.
+
+    `low` and `high` are (groups, columns), where a single column is the positive class alone.
+    `sample_size` is NaN for a group that was counted whole.
+    """
+
+    grouping: Grouping
     classes: pd.Index
+    counts: bool
+    low: Array
+    high: Array
+    noise: Array
+    rounding: Array
+    sample_size: Array
 
+    @classmethod
+    def read(
+        cls, grouping: Grouping, table: Any, noise: Any, rounding: Any, sample: Any, *, counts: bool
+    ) -> Self:
+        """Match a table of shares (or of `counts`) to its groups."""
+        what = "counts" if counts else "shares"
+        frame = grouping.match(_as_frame(table, what), what)
+        whole = np.full(len(frame), np.nan)
+        sample_size = whole if sample is None else _by_group(grouping, sample, "sample_size", 1)
+        noise = _by_group(grouping, noise, "noise", 0)
+        rounding = _by_group(grouping, rounding, "rounding", 0)
+        classes = frame.columns if frame.shape[1] > 1 else pd.Index([0, 1])
+        low, high = _bounds(grouping, frame, what, counts)
+        return cls(grouping, classes, counts, low, high, noise, rounding, sample_size)
 
-def read_table(
-    grouping: Grouping, table: Any, noise: Any, rounding: Any, sample_size: Any, *, counts: bool
-) -> ShareTable:
-    """Match a table of shares (or of `counts`) to its groups, and check it."""
-    what = "counts" if counts else "shares"
-    frame = grouping.match(_as_frame(table, what), what)
-    sizes = np.diff(grouping.member.indptr).astype(float)
-    counted = sizes if sample_size is None else _by_group(grouping, sample_size, "sample_size", 1)
-    unit = counted if counts else np.ones(len(sizes))
-    deviation = _by_group(grouping, noise, "noise", 0) / counted
-    step = _by_group(grouping, rounding, "rounding", 0) / unit
-    noisy = deviation > 0
+    @property
+    def needs_weights(self) -> bool:
+        """Whether most groups count more people than they have rows."""
+        beyond = self.low.sum(axis=1) > np.diff(self.grouping.member.indptr)
+        return self.counts and (beyond & np.isnan(self.sample_size)).mean() > 0.5
 
-    low, high = _bounds(grouping, frame, what, counts) / unit[:, None]
-    ranged = low < high
-    reach = _TINY + step[:, None] / 2  # a count may be rounded up past the size of its group
-    if (outside := ~noisy & ((high < -_TINY) | (low > 1 + reach)).any(axis=1)).any():
-        limit = "0 and the number of rows counted" if counts else "0 and 1 (divide percents by 100)"
-        raise InputError(
-            f"The {what} of groups {grouping.named(outside)} are not between {limit}. "
-            "If noise was added to them, state its size as `noise`."
-            + (" If they count more rows than these, give `sample_size`." if counts else "")
-        )
-    low, high = np.where(ranged | ~noisy[:, None], np.clip([low, high], 0, 1), [low, high])
+    def settle(self, groups: Array, people: Array) -> ShareTable:
+        """The checked shares of the groups at these positions, which hold so many people."""
 
-    classes = frame.columns
-    if len(classes) == 1:
-        classes = pd.Index([0, 1])
-        low, high = np.hstack([1 - high, low]), np.hstack([1 - low, high])
-    excess = np.maximum(low.sum(axis=1) - 1, 0) + np.minimum(high.sum(axis=1) - 1, 0)
-    # Shares are often printed as whole percents, and nobody thinks of that as noise.
-    unstated = _TINY if counts else min(0.005 * len(classes), 0.05) + _TINY
-    allowed = unstated + len(classes) * step / 2 + 8 * np.sqrt(len(classes)) * deviation
-    if (off := np.abs(excess) > allowed).any():
-        total = "the number of their rows" if counts else "one"
-        raise InputError(
-            f"The {what} of groups {grouping.named(off)} do not sum to {total}. Give every class "
-            f"a column, or state `noise`, `rounding`{' or `sample_size`' if counts else ''}."
-        )
-    shares, low, high = _summing_to_one(low, high, excess, noisy)
+        def named(which: Array) -> str:
+            return self.grouping.named(groups[which])
 
-    # Where each class got its own noise, making the shares sum to one has removed a part of it.
-    kept = 1 - 1 / len(classes) if (np.abs(excess[noisy]) > _TINY).any() else 1
-    variance = kept * deviation**2 + step**2 / 12 + _sampling_variance(shares, counted, sizes)
-    return ShareTable(shares, low, high, variance, classes)
+        counts, what = self.counts, "counts" if self.counts else "shares"
+        sample_size = self.sample_size[groups]
+        counted = np.where(np.isnan(sample_size), people, sample_size)
+        unit = counted if counts else np.ones(len(groups))
+        deviation, step = self.noise[groups] / counted, self.rounding[groups] / unit
+        noisy = deviation > 0
+        more = " If a row stands for several people, give `weights`; if they count other people"
+        more = f"{more} than these, give `sample_size`." if counts else ""
+
+        low, high = self.low[groups] / unit[:, None], self.high[groups] / unit[:, None]
+        ranged = low < high
+        reach = _TINY + step[:, None] / 2  # a count may be rounded up past the size of its group
+        if (outside := ~noisy & ((high < -_TINY) | (low > 1 + reach)).any(axis=1)).any():
+            limit = "the number of rows counted" if counts else "1 (divide percents by 100)"
+            raise InputError(
+                f"The {what} of groups {named(outside)} are not between 0 and {limit}. "
+                f"If noise was added to them, state its size as `noise`.{more}"
+            )
+        low, high = np.where(ranged | ~noisy[:, None], np.clip([low, high], 0, 1), [low, high])
+
+        if low.shape[1] == 1:
+            low, high = np.hstack([1 - high, low]), np.hstack([1 - low, high])
+        n_classes = len(self.classes)
+        excess = np.maximum(low.sum(axis=1) - 1, 0) + np.minimum(high.sum(axis=1) - 1, 0)
+        # Shares are often printed as whole percents, and nobody thinks of that as noise.
+        unstated = _TINY if counts else min(0.005 * n_classes, 0.05) + _TINY
+        allowed = unstated + n_classes * step / 2 + 8 * np.sqrt(n_classes) * deviation
+        if (off := np.abs(excess) > allowed).any():
+            total = "the number of their rows" if counts else "one"
+            raise InputError(
+                f"The {what} of groups {named(off)} do not sum to {total}. Give every class "
+                f"a column, or state `noise` or `rounding`.{more}"
+            )
+        shares, low, high = _summing_to_one(low, high, excess, noisy)
+
+        # Where each class got its own noise, making the shares sum to one has removed a part of it.
+        kept = 1 - 1 / n_classes if (np.abs(excess[noisy]) > _TINY).any() else 1
+        variance = kept * deviation**2 + step**2 / 12 + _sampling_variance(shares, counted, people)
+        return ShareTable(shares, low, high, variance)
 
 
 def _as_frame(table: Any, what: str) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from coarselearn.proportions.target import read_shares
 
 
 class WholeGroupKFold(BaseCrossValidator):
-    """Folds of whole groups, found in `y`, with about equally many rows and groups in each.
+    """Folds of whole groups, found in `y`, with about equally many people and groups in each.
 
     With overlapping groups the folds follow the first grouping; `fit` and the scores then leave
     out the other groupings' groups that a fold has cut. Rows outside the first grouping are dealt
@@ -48,19 +48,19 @@ class WholeGroupKFold(BaseCrossValidator):
         check_parameters(self)
         target = read_shares(y)
         target = target.select(target.grouping == target.grouping.min())
-        sizes = target.sizes
+        sizes, people = target.sizes, target.people
         if not 2 <= self.n_splits <= len(sizes):
             raise InputError(
                 f"n_splits should be between 2 and the number of groups, {len(sizes):,}, "
                 f"not {self.n_splits}."
             )
         rng = check_random_state(self.random_state)
-        # Largest first, each to the fold with the fewest rows so far.
+        # Largest first, each to the fold with the fewest people so far.
         shuffled = rng.permutation(len(sizes))
         of_group, load = np.empty(len(sizes), dtype=np.intp), np.zeros(self.n_splits)
-        for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+        for group in shuffled[np.argsort(-people[shuffled], kind="stable")]:
             of_group[group] = lightest = load.argmin()
-            load[lightest] += sizes[group]
+            load[lightest] += people[group]
         folds = np.full(len(target), -1)
         folds[target.member.indices] = np.repeat(of_group, sizes)
         loose = np.flatnonzero(folds < 0)

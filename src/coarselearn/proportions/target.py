@@ -18,9 +18,10 @@ from coarselearn.proportions.membership import (
     quoted,
     read_groupings,
 )
-from coarselearn.proportions.share_table import read_table
+from coarselearn.proportions.share_table import ShareTable, Stated
+from coarselearn.votes import Known, read_known
 
-_PER_GROUP = ("shares", "low", "high", "variance", "ids", "grouping", "cut")
+_PER_GROUP = ("ids", "grouping", "cut", "_source", "_position")
 
 
 class GroupShares:
@@ -35,8 +36,11 @@ class GroupShares:
         Keyed by group id: a column for each class, or the positive share alone (the classes are
         then 0 and 1). A cell may be a range: a `pd.Interval`, or text such as "<0.05".
         For several columns of ids, a list of such tables or a dict by column name.
-    labels : array (rows,), optional
-        The exact class of some rows, and None or NaN for the others. Each becomes a group of one.
+    labels : optional
+        What is known about single rows, as any `y` of `CandidateClassifier`: exact labels or
+        candidate sets, with None where there is none, or `Votes`.
+    weights : array (rows,), optional
+        How many people each row stands for, as `sample_weight` says in `fit`.
     noise : float
         Standard deviation, in counts, of noise added for privacy. Shares may then leave [0, 1].
     rounding : float
@@ -63,6 +67,9 @@ class GroupShares:
     cut : array (groups,) of bool
         Whether slicing has left a group with other rows than those that its shares describe.
     classes : array (classes,), sorted
+    weights : array (rows,) or None
+    known : Known or None
+        The candidate sets and votes. Exact labels are not here: each is a group of one.
 
     Examples
     --------
@@ -75,14 +82,18 @@ class GroupShares:
     """
 
     member: sparse.csr_array
-    shares: Array
-    low: Array
-    high: Array
-    variance: Array
     ids: Array
     grouping: Array
     cut: Array
     classes: Array
+    weights: Array | None = None
+    known: Known | None = None
+    # Weights change what a count means, so the tables are kept as they were stated. A group is
+    # number `_position` of the table `_source`; for an exact label these are its class and −1.
+    _stated: tuple[Stated, ...] = ()
+    _source: Array
+    _position: Array
+    _table: ShareTable | None = None
 
     def __init__(
         self,
@@ -90,11 +101,12 @@ class GroupShares:
         shares: Any,
         *,
         labels: Any = None,
+        weights: Any = None,
         noise: Any = 0.0,
         rounding: Any = 0.0,
         sample_size: Any = None,
     ) -> None:
-        self._read(groups, shares, labels, noise, rounding, sample_size, counts=False)
+        self._read(groups, shares, labels, weights, noise, rounding, sample_size, counts=False)
 
     @classmethod
     def from_counts(
@@ -103,19 +115,22 @@ class GroupShares:
         counts: Any,
         *,
         labels: Any = None,
+        weights: Any = None,
         noise: Any = 0.0,
         rounding: Any = 0.0,
         sample_size: Any = None,
     ) -> Self:
-        """Take counts in place of shares: out of a group's rows, or else out of `sample_size`.
+        """Take counts in place of shares: out of a group's people, or else out of `sample_size`.
 
-        `rounding` is in counts too. A suppressed count is a range such as "<5" or "1-4".
+        `rounding` is in counts too. A suppressed count is a range such as "<5" or "1-4". If most
+        groups count more people than they have rows, the counts wait for the weights that `fit`
+        brings, and are checked then.
 
         >>> GroupShares.from_counts(["a"] * 10, {"a": "<5"}).high
         array([[1. , 0.4]])
         """
         target = cls.__new__(cls)
-        target._read(groups, counts, labels, noise, rounding, sample_size, counts=True)
+        target._read(groups, counts, labels, weights, noise, rounding, sample_size, counts=True)
         return target
 
     @classmethod
@@ -130,8 +145,72 @@ class GroupShares:
         check_classification_targets(labels)
         target = cls.__new__(cls)
         target.classes, codes = np.unique(labels, return_inverse=True)
-        target._assemble([target._singletons(codes)])
+        target._start(len(codes))
+        target._add_labels(codes)
         return target
+
+    def with_labels(self, labels: Any) -> Self:
+        """The same groups, with these `labels` in place of any that were given before."""
+        if labels is None:
+            return self
+        known = _read_labels(labels, self.classes, len(self))
+        exact = known.mask.sum(axis=1) == 1
+        target = self.select(self._source >= 0)
+        target._add_labels(np.where(exact, known.mask.argmax(axis=1), -1))
+        rest = Known(self.classes, known.mask | exact[:, None], known.votes)
+        target.known = rest if rest.informed.any() else None
+        return target.select(target.people > 0)
+
+    def weighted(self, weights: Any) -> Self:
+        """The same target if each row stands for so many people. None changes nothing.
+
+        A group in which nobody is left says nothing, and is dropped.
+
+        >>> GroupShares.from_counts(["a", "a"], {"a": 30}).weighted([25, 15]).shares
+        array([[0.25, 0.75]])
+        """
+        if weights is None:
+            return self
+        target = copy(self)
+        target.weights, target._table = read_weights(weights, len(self)), None
+        empty = target.people == 0
+        for number, stated in enumerate(self._stated):
+            groups = self._position[empty & ~self.cut & (self._source == number)]
+            counted = (stated.low[groups].sum(axis=1) > 0) & (stated.noise[groups] == 0)
+            if stated.counts and counted.any():
+                raise InputError(
+                    f"Groups {stated.grouping.named(groups[counted])} have counts, but all their "
+                    "rows have the weight 0. Correct the weights, or remove the groups."
+                )
+        target = target.select(~empty)
+        target._settled()
+        return target
+
+    def over(self, classes: Array) -> Self:
+        """The shares over more classes, which include these; the new ones have none."""
+        widen = self.classes[:, None] == classes
+        target = copy(self)
+        target.classes = classes
+        target._table = ShareTable(
+            self.shares @ widen, self.low @ widen, self.high @ widen, self.variance
+        )
+        return target
+
+    @property
+    def shares(self) -> Array:
+        return self._settled().shares
+
+    @property
+    def low(self) -> Array:
+        return self._settled().low
+
+    @property
+    def high(self) -> Array:
+        return self._settled().high
+
+    @property
+    def variance(self) -> Array:
+        return self._settled().variance
 
     @property
     def sizes(self) -> Array:
@@ -139,9 +218,17 @@ class GroupShares:
         return np.diff(self.member.indptr).astype(np.intp)
 
     @property
+    def people(self) -> Array:
+        """The sum of the weights in each group, which without weights is its size."""
+        return self.sizes.astype(float) if self.weights is None else self.member @ self.weights
+
+    @property
     def averaging(self) -> sparse.csr_array:
-        """Groups × rows: `averaging @ X` holds the groups' means."""
-        return sparse.diags_array(1 / self.sizes) @ self.member
+        """Groups × rows: `averaging @ X` holds the means over the groups' people."""
+        counting = self.member
+        if self.weights is not None:
+            counting = counting @ sparse.diags_array(self.weights)
+        return sparse.diags_array(1 / self.people) @ counting
 
     @property
     def clipped(self) -> Array:
@@ -151,8 +238,8 @@ class GroupShares:
 
     @property
     def overall(self) -> Array:
-        """Each class's share over all groups, weighted by their sizes."""
-        total = np.maximum(self.sizes @ self.shares, 0)
+        """Each class's share over all groups, weighted by their people."""
+        total = np.maximum(self.people @ self.shares, 0)
         return total / total.sum()
 
     def select(self, groups: Any) -> Self:
@@ -162,6 +249,8 @@ class GroupShares:
         chosen.member = self.member[positions]
         for name in _PER_GROUP:
             setattr(chosen, name, getattr(self, name)[positions])
+        if self._table is not None:
+            chosen._table = ShareTable(*(values[positions] for values in self._table))
         return chosen
 
     def whole_groups(self, rows: Any) -> Self:
@@ -176,7 +265,9 @@ class GroupShares:
         part = copy(self)
         part.member = self.member[:, rows].sorted_indices()
         part.cut = self.cut | ((self.member @ lost_or_repeated > 0) & (self.sizes > 1))
-        return part.select(part.sizes > 0)
+        part.weights = None if self.weights is None else self.weights[rows]
+        part.known = None if self.known is None else self.known[rows]
+        return part.select(part.people > 0)
 
     def __len__(self) -> int:
         return self.member.shape[1]
@@ -203,6 +294,7 @@ class GroupShares:
         groups: Any,
         table: Any,
         labels: Any,
+        weights: Any,
         noise: Any,
         rounding: Any,
         sample_size: Any,
@@ -218,56 +310,106 @@ class GroupShares:
             for_each(groupings, sample_size, "sample_size"),
             strict=True,
         )
-        tables = [read_table(*arguments, counts=counts) for arguments in dealt]
-        self.classes = np.array(tables[0].classes.tolist())
-        parts = []
-        for grouping, read in zip(groupings, tables, strict=True):
-            if read.classes.tolist() != self.classes.tolist():
+        self._stated = tuple(Stated.read(*arguments, counts=counts) for arguments in dealt)
+        self.classes = np.array(self._stated[0].classes.tolist())
+        for stated in self._stated:
+            if stated.classes.tolist() != self.classes.tolist():
                 raise InputError(
-                    f"The table for column {grouping.name!r} has the classes "
-                    f"{quoted(read.classes)}, but the first has {quoted(self.classes)}."
+                    f"The table for column {stated.grouping.name!r} has the classes "
+                    f"{quoted(stated.classes)}, but the first has {quoted(self.classes)}."
                 )
-            ids = grouping.ids.to_numpy(object)
-            parts.append((grouping.member, ids, read.shares, read.low, read.high, read.variance))
-        if labels is not None:
-            parts.append(self._singletons(self._class_numbers(labels, parts[0][0].shape[1])))
-        self._assemble(parts)
+        self._start(groupings[0].member.shape[1])
+        for number, grouping in enumerate(groupings):
+            self._add(grouping.member, grouping.ids, number, np.arange(len(grouping.ids)))
+        vars(self).update(vars(self.with_labels(labels).weighted(weights)))
+        if not any(stated.needs_weights for stated in self._stated):
+            self._settled()
 
-    def _class_numbers(self, labels: Any, n_rows: int) -> Array:
-        labels = np.asarray(labels, dtype=object)
-        if labels.shape != (n_rows,):
-            raise InputError(
-                f"labels should have an entry for each of the {n_rows:,} rows, None where unknown."
-            )
-        codes, found = pd.factorize(labels)
-        number = {name: index for index, name in enumerate(self.classes.tolist())}
-        if unknown := [label for label in found if label not in number]:
-            raise InputError(
-                f"The labels {quoted(unknown)} are not among the classes {quoted(self.classes)}."
-            )
-        return np.array([*(number[label] for label in found), -1])[codes]
+    def _start(self, n_rows: int) -> None:
+        self.member = sparse.csr_array((0, n_rows))
+        self.ids, self.cut = np.empty(0, object), np.empty(0, bool)
+        self.grouping = self._source = self._position = np.empty(0, np.intp)
 
-    def _singletons(self, codes: Array) -> tuple[Any, ...]:
-        """A group for each row whose class number is not −1."""
-        known = codes >= 0
-        member = indicator(np.where(known, known.cumsum() - 1, -1), known.sum())
-        shares = np.eye(len(self.classes))[codes[known]]
-        ids = np.flatnonzero(known).astype(object)
-        return member, ids, shares, shares, shares, np.zeros(len(ids))
+    def _add(self, member: sparse.csr_array, ids: pd.Index, source: int, position: Array) -> None:
+        layers = self.grouping.max(initial=-1) + 1 + disjoint_layers(member)
+        whole, sources = np.zeros(len(ids), bool), np.full(len(ids), source)
+        added = ids.to_numpy(object), layers, whole, sources, position
+        for name, values in zip(_PER_GROUP, added, strict=True):
+            setattr(self, name, np.concatenate([getattr(self, name), values]))
+        self.member = sparse.vstack([self.member, member], format="csr")
+        self._table = None
 
-    def _assemble(self, parts: list[tuple[Any, ...]]) -> None:
-        members, *columns = zip(*parts, strict=True)
-        self.member = sparse.vstack(members, format="csr")
-        self.ids, self.shares, self.low, self.high, self.variance = map(np.concatenate, columns)
-        self.cut = np.zeros(len(self.ids), dtype=bool)
-        layers, first = [], 0
-        for member in members:
-            layers.append(first + disjoint_layers(member))
-            first = layers[-1].max(initial=first) + 1
-        self.grouping = np.concatenate(layers)
+    def _add_labels(self, codes: Array) -> None:
+        """Add a group for each row whose class number is not −1."""
+        exact = codes >= 0
+        member = indicator(np.where(exact, exact.cumsum() - 1, -1), exact.sum())
+        self._add(member, pd.Index(np.flatnonzero(exact)), -1, codes[exact])
+
+    def _settled(self) -> ShareTable:
+        """Every group's shares. A cut group, whose people are not known, gets NaN."""
+        if self._table is None:
+            shape, people = (len(self.ids), len(self.classes)), self.people
+            table = ShareTable(*np.full((3, *shape), np.nan), variance=np.zeros(shape[0]))
+            exact = self._source < 0
+            for values in table[:3]:
+                values[exact] = np.arange(shape[1]) == self._position[exact, None]
+            for number, stated in enumerate(self._stated):
+                own = (self._source == number) & ~self.cut
+                settled = stated.settle(self._position[own], people[own])
+                for values, part in zip(table, settled, strict=True):
+                    values[own] = part
+            self._table = table
+        return self._table
 
 
-def read_shares(y: Any, n_rows: int | None = None) -> GroupShares:
+def _read_labels(labels: Any, classes: Array, n_rows: int) -> Known:
+    named = read_known(labels)
+    if len(named) != n_rows:
+        raise InputError(
+            f"labels should have an entry for each of the {n_rows:,} rows, None where unknown."
+        )
+    if unknown := [label for label in named.classes.tolist() if label not in classes.tolist()]:
+        raise InputError(
+            f"The labels {quoted(unknown)} are not among the classes {quoted(classes)}."
+        )
+    if bool in (named.classes.dtype, classes.dtype) and len(named.classes):
+        classes = classes.astype(named.classes.dtype)  # to pandas, True is not 1
+    return read_known(labels, classes)
+
+
+def read_weights(weights: Any, n_rows: int) -> Array:
+    """How many people each row stands for, as checked floats."""
+    given = np.full(n_rows, weights) if np.isscalar(weights) else np.asarray(weights)
+    if given.shape != (n_rows,):
+        raise InputError(
+            f"The weights should be one number for each of the {n_rows:,} rows, "
+            f"not of the shape {given.shape}."
+        )
+    numbers = np.array(pd.to_numeric(given, errors="coerce"), dtype=float)
+    if (bad := ~np.isfinite(numbers) | (numbers < 0)).any():
+        raise InputError(
+            f"The weights of rows {some_of(np.flatnonzero(bad))} (counted from 0) are missing or "
+            "negative. A weight is the number of people that a row stands for."
+        )
+    if not numbers.any():
+        raise InputError("All weights are zero. At least one row must stand for somebody.")
+    return numbers
+
+
+def require_plain_shares(y: GroupShares, method: str) -> None:
+    """Refuse what a published method would otherwise ignore."""
+    if y.weights is not None and (y.weights != 1).any():
+        raise InputError(
+            f"{method} cannot use weights. Use ProportionClassifier, or give each person a row."
+        )
+    if y.known is not None:
+        raise InputError(
+            f"{method} cannot use candidate sets or votes beside shares. "
+            "Use ProportionClassifier, or keep only the exact labels."
+        )
+
+
+def read_shares(y: Any, n_rows: int | None = None, weights: Any = None) -> GroupShares:
     """Any learner's `y` as whole groups; plain labels become groups of one.
 
     Folds can follow only one grouping, so groups of later groupings that they cut are left out.
@@ -286,4 +428,4 @@ def read_shares(y: Any, n_rows: int | None = None) -> GroupShares:
             f"A split has cut groups {quoted(y.ids[refused])}, so their shares no longer describe "
             "their rows. Split by whole groups: cv=coarselearn.WholeGroupKFold()."
         )
-    return y.select(~y.cut) if y.cut.any() else y
+    return (y.select(~y.cut) if y.cut.any() else y).weighted(weights)
