@@ -7,12 +7,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from coarselearn.common.errors import InputError
-from coarselearn.datasets.catalog import BUILTIN, Download
+from coarselearn.datasets import builtin
+from coarselearn.datasets.builtin import load_builtin, load_split
+from coarselearn.datasets.catalog import BUILTIN, Download, installed_version
 from coarselearn.datasets.download import fetch
-from coarselearn.experiment import prepare
 
 CONTENT = b"made-up bytes " * 1000
-CARRIED = [name for name, known in BUILTIN.items() if not isinstance(known.source, Download)]
+CARRIED = [name for name, known in BUILTIN.items() if not known.downloads]
 
 
 @pytest.fixture
@@ -70,8 +71,35 @@ def test_the_mirror_comes_first_and_is_checked(server, tmp_path):
 
 @pytest.mark.parametrize("name", CARRIED)
 def test_the_catalog_describes_the_data(name):
-    known, data, truth = BUILTIN[name], prepare.rows(name), prepare.truth(name)
+    known, data = BUILTIN[name], load_builtin(name)
     assert data.features.shape == (known.rows, known.features)
     assert list(data.features) == list(known.columns or (f"x{i}" for i in range(known.features)))
-    assert len(truth.classes) == known.classes and truth.usable.all()
+    assert data.labels.nunique() == known.classes and data.labels.notna().all()
     assert known.groups == (data.shares and len(data.shares.ids))
+
+
+def test_each_part_of_a_fixed_split_has_its_own_rows_shares():
+    parts = load_split("insured")
+    assert [len(part.features) for part in parts] == [17817, 4455]
+    for part in parts:
+        assert part.shares.averaging @ part.labels == pytest.approx(part.shares.shares[:, 1])
+        assert not part.shares.cut.any()
+
+
+def test_the_music_data_hides_the_genre_from_features_and_votes(tmp_path):
+    def songs(*ids):
+        return "id,feature0,class\n" + "".join(f"{id},1,{id.split('.')[0]}\n" for id in ids)
+
+    answers = "WorkerID,Input.song,Input.true_label,Answer.pred_label\rann,pop.2,pop,jazz"
+    paths = [tmp_path / name for name in "abc"]
+    for path, text in zip(paths, [songs("jazz.1", "pop.2"), songs("pop.3"), answers], strict=True):
+        path.write_text(text)
+    data = builtin._music(*paths)
+    assert list(data.features) == ["x0"] and data.ids is None
+    assert data.votes.classes.tolist() == ["jazz"]
+    assert data.votes.tally().tolist() == [[0], [1], [0]]
+
+
+def test_a_missing_package_names_the_extra():
+    with pytest.raises(InputError, match=r"coarselearn\[datasets\]"):
+        installed_version("no-such-package")

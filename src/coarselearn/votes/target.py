@@ -112,6 +112,12 @@ class Votes:
         """The votes for each class: (rows, classes)."""
         return sparse.coo_array((self.share, (self.row, self.answer)), shape=self.shape).toarray()
 
+    def with_labels(self, labels: Any) -> Self:
+        """The same votes with other `labels`."""
+        votes = copy(self)
+        votes._set_labels(labels)
+        return votes
+
     def with_classes(self, classes: Array) -> Self:
         """Number the answers by other `classes`, and leave out those that are not among them."""
         answer = pd.Index(classes).get_indexer(self.classes)[self.answer]
@@ -196,10 +202,14 @@ class Votes:
         self.row, self.annotator, self.answer = shares.index.to_frame().to_numpy(np.intp).T
         self.share, self._n_rows = shares.to_numpy(float), n_rows
 
+        self._set_labels(labels)
+
+    def _set_labels(self, labels: Any) -> None:
         self.labels = None if labels is None else as_table_or_column(labels)
-        if self.labels is not None and len(self.labels) != n_rows:
+        if self.labels is not None and len(self.labels) != len(self):
             raise InputError(
-                f"labels should have an entry for each of the {n_rows:,} rows, None where unknown."
+                f"labels should have an entry for each of the {len(self):,} rows, "
+                "None where unknown."
             )
         self.trusted_sets()
 
