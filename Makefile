@@ -19,9 +19,9 @@ test: .venv/installed-for-tests
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[cluster]"
+	$(BIN)/python -m pip install --quiet --editable ".[cluster,datasets]"
 	touch $@
 
 .venv/installed-for-tests: .venv/installed
-	$(BIN)/python -m pip install --quiet --editable ".[cluster,test]"
+	$(BIN)/python -m pip install --quiet --editable ".[cluster,datasets,test]"
 	touch $@
