@@ -24,6 +24,8 @@ EXPORTS = {
     "share_r2": "proportions.scores",
     "neg_share_error": "proportions.scores",
     "Standardized": "estimators.standardized",
+    "with_text": "features.kinds",
+    "embed": "features.encoder",
     "InputError": "common.errors",
     "save": "predictors.storage",
     "load": "predictors.storage",

@@ -78,6 +78,9 @@ class Dates:
         days = as_days(column)
         return [*self.days.native(days), days % self.periods]
 
+    def gauge(self, column: pd.Series) -> Floats:
+        return as_days(column)[:, 0]
+
 
 @dataclass
 class Categories:
@@ -125,6 +128,10 @@ class Categories:
         shape = len(column), len(self.levels) + len(self.rare)
         return sparse.csr_array((np.ones(starts[-1], np.float32), codes[known], starts), shape)
 
+    def gauge(self, column: pd.Series) -> Floats:
+        """Whether each cell's level is unknown."""
+        return np.where(column.isna(), np.nan, self.codes(column) < 0)
+
 
 @dataclass
 class Vectors:
@@ -143,6 +150,9 @@ class Vectors:
         return [np.where(np.isnan(values), self.mean, values)]
 
     native = dense
+
+    def gauge(self, column: pd.Series) -> Floats:
+        return np.linalg.norm(as_vectors(column, len(self.mean)), axis=1)
 
 
 def count_levels(column: pd.Series) -> pd.Series:

@@ -1,7 +1,8 @@
 """Turning a DataFrame into features, each column by its kind."""
 
+import os
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,13 +18,17 @@ from coarselearn.features.columns import (
     Numbers,
     Vectors,
     as_floats,
+    as_vectors,
     count_levels,
 )
+from coarselearn.features.encoder import Encoder, embedded_name, encoder_of
 from coarselearn.features.kinds import Kind, kind_of, kinds_of  # noqa: F401
+from coarselearn.features.profile import Profile
 from coarselearn.features.text import Texts
 from coarselearn.features.views import Features
 
 MAX_INDICATORS = 1000  # of all categories together, in the dense view
+_PROFILE_ROWS = 2000
 
 
 @dataclass
@@ -41,24 +46,35 @@ class Encoding:
     categories: list[Categories]
     texts: list[Texts] = field(default_factory=list)
     vectors: list[Vectors] = field(default_factory=list)
+    encoder: Encoder | None = None  # embeds every column of text
+    profile: Profile | None = None
 
     @classmethod
     def learn(cls, table: pd.DataFrame) -> Self:
         kinds = kinds_of(table)
         table = table.set_axis(list(kinds), axis=1)
+        embedded = [name for name in kinds if embedded_name(name) in kinds]
+        encoder = encoder_of(table) if embedded else None
+        for name in embedded if encoder else []:
+            del kinds[embedded_name(name)]
 
         def named(kind: Kind) -> list[str]:
             return [name for name in kinds if kinds[name] == kind]
 
         counts = {name: count_levels(table[name]) for name in named("category")}
         room = _room_for_levels([(each > 1).sum() for each in counts.values()])
-        return cls(
+        encoding = cls(
             Numbers.learn(named("number"), as_floats(table[named("number")])),
             [Dates.learn(name, table[name]) for name in named("date")],
             [Categories.learn(name, counts[name], room) for name in counts],
             [Texts.learn(name, table[name]) for name in named("text")],
             [Vectors.learn(name, table[name]) for name in named("vector")],
+            encoder,
         )
+        sample = np.random.default_rng(0).permutation(len(table))[:_PROFILE_ROWS]
+        has_unit = np.array([kind == "number" for kind in encoding.kinds.values()], bool)
+        encoding.profile = Profile.learn(encoding.gauges(table.iloc[sample]), has_unit)
+        return encoding
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -79,8 +95,8 @@ class Encoding:
         return Features(
             len(table),
             np.repeat([False, True, False], widths),
-            dense=lambda: self._joined("dense", table),
-            native=lambda: self._joined("native", table),
+            dense=lambda: _joined(self._parts("dense", table) + self._embeddings(table)),
+            native=lambda: _joined(self._parts("native", table)),
             wide=lambda: self._wide(table),
         )
 
@@ -95,19 +111,48 @@ class Encoding:
     def select(self, table: pd.DataFrame) -> pd.DataFrame:
         """The columns that are needed, under the names that they had in training."""
         names = list(self.kinds)
+        if self.encoder and (used := encoder_of(table)):
+            self.encoder.require_same(used)
+            names += [name for c in self.texts if (name := embedded_name(c.name)) in table.columns]
         positions = find_columns(names, table.columns, "X")
         if positions != list(range(table.shape[1])):
             table = table.iloc[:, positions]
         return table.set_axis(names, axis=1)
 
-    def _joined(self, view: str, table: pd.DataFrame) -> Array:
-        numbers = as_floats(table.iloc[:, : len(self.numbers.names)])
-        parts = getattr(self.numbers, view)(numbers)
+    def gauges(self, table: pd.DataFrame) -> Array:
+        """One number for each cell, (rows, columns), by which `Profile` compares tables."""
+        table = self.select(table)
+        others: list[Any] = [*self.dates, *self.categories, *self.texts, *self.vectors]
+        gauges = [column.gauge(table[column.name])[:, None] for column in others]
+        return _joined([self._numbers(table), *gauges])
+
+    def use_encoder(self, name_or_folder: str | os.PathLike[str]) -> None:
+        """Take the encoder from another place, such as a folder that has moved."""
+        if self.encoder is None:
+            raise InputError("The model was fitted without an encoder. Leave out --encoder.")
+        found = Encoder.find(name_or_folder)
+        self.encoder.require_same(found)
+        self.encoder = found
+
+    def _numbers(self, table: pd.DataFrame) -> Array:
+        return as_floats(table.iloc[:, : len(self.numbers.names)])
+
+    def _parts(self, view: str, table: pd.DataFrame) -> list[Array]:
+        parts = getattr(self.numbers, view)(self._numbers(table))
         others: list[Dates | Categories | Vectors] = [*self.dates, *self.categories, *self.vectors]
         for column in others:
             parts += getattr(column, view)(table[column.name])
-        width = sum(part.shape[1] for part in parts)
-        return np.concatenate(parts, axis=1, out=np.empty((len(table), width)))
+        return parts
+
+    def _embeddings(self, table: pd.DataFrame) -> list[Array]:
+        if self.encoder is None:
+            return []
+        return [
+            as_vectors(table[embedded_name(column.name)])
+            if len(table) and embedded_name(column.name) in table.columns
+            else self.encoder.embed(table[column.name])
+            for column in self.texts
+        ]
 
     def _wide(self, table: pd.DataFrame) -> sparse.csr_array | None:
         columns: list[Categories | Texts] = [*(c for c in self.categories if c.rare), *self.texts]
@@ -115,6 +160,11 @@ class Encoding:
         if not sum(part.shape[1] for part in parts):
             return None
         return parts[0] if len(parts) == 1 else sparse.hstack(parts, format="csr")
+
+
+def _joined(parts: list[Array]) -> Array:
+    shape = len(parts[0]), sum(part.shape[1] for part in parts)
+    return np.concatenate(parts, axis=1, out=np.empty(shape))
 
 
 def _room_for_levels(repeated: list[int]) -> int:

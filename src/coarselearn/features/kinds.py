@@ -104,7 +104,7 @@ def _is_prose(column: pd.Series) -> bool:
     """Short phrases of which many are new, or sentences of which there are many."""
     counts = column.value_counts(sort=False)
     sample = counts.index[:: 1 + len(counts) // _SAMPLE]
-    words = np.mean([len(_WORD.findall(cell[:200])) for cell in sample] or [0])
+    words = float(np.mean([len(_WORD.findall(cell[:200])) for cell in sample] or [0]))
     return (words >= 1.5 and _share_seen_once(counts) > 0.25) or (words >= 4 and len(counts) > 20)
 
 

@@ -53,7 +53,7 @@ class Texts:
     """A column of text."""
 
     name: str
-    grams: list[Grams]
+    grams: list[Grams]  # of words, and then of characters
 
     @classmethod
     def learn(cls, name: str, column: pd.Series) -> Self:
@@ -65,6 +65,13 @@ class Texts:
     def wide(self, column: pd.Series) -> sparse.csr_array:
         texts = plain_texts(column)
         return sparse.hstack([grams.wide(texts) for grams in self.grams], format="csr")
+
+    def gauge(self, column: pd.Series) -> Array:
+        """Whether most of each cell's words are unknown."""
+        words = self.grams[0]
+        counts = _count("word", [1, 1], words.buckets, plain_texts(column))
+        known, total = counts[:, words.hashes].sum(axis=1), counts.sum(axis=1)
+        return np.where(total > 0, 2 * known < total, np.nan)
 
 
 def plain_texts(column: pd.Series) -> list[str]:
