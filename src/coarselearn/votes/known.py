@@ -35,7 +35,7 @@ class Known:
     @property
     def informed(self) -> Mask:
         """Whether a row has a vote, or a set that rules something out: (rows,)."""
-        informed = ~self.mask.all(axis=1)
+        informed = np.asarray(~self.mask.all(axis=1))
         if self.votes is not None:
             informed[self.votes.row] = True
         return informed

@@ -1,4 +1,13 @@
-"""How annotators answer, and so what a row's votes say about its class."""
+"""How annotators answer, and so what a row's votes say about its class.
+
+An annotator either knows the class, with a chance called their skill, or gives the answer that is
+their habit. That is the prior for their own confusions, which take over as their votes add up:
+
+    prior(answer | class) = skill · [answer = class] + (1 − skill) · habit(answer)
+    P(answer | class) = (times they gave it for that class + α · prior) / (times they met it + α)
+
+No answer vouches for itself: these counts leave its row out.
+"""
 
 import numpy as np
 import pandas as pd
@@ -7,15 +16,16 @@ from scipy import sparse
 from coarselearn.common.arrays import Array
 from coarselearn.votes.target import Votes
 
-_FIRST_ACCURACY = 0.7
-_CONFUSION_VOTES = 5.0
-_ACCURACY_VOTES = 5.0
+_FIRST_SKILL = 0.7
+_ALPHA = 20.0  # how many of an annotator's own votes weigh as much as the prior
+_SKILL_VOTES = 3.0  # the same for their skill, whose prior is the mean of all annotators
+_MOST_FIRST_STEPS, _SETTLED = 50, 0.001
 # An exact label that overrules a hundred votes must still have a likelihood in 32-bit floats.
 _LOG_FLOOR = -40.0
 
 
 class VoteModel:
-    """The annotators behind `votes`, whose rows have `weights` (n,).
+    """The annotators behind `votes`, whose rows have relative `weights` (n,).
 
     `start` and `update` return P(row's votes | class) as (n, c), divided by each row's largest
     so that many votes cannot underflow. `log_scale` (n,) holds the log of that divisor.
@@ -23,63 +33,98 @@ class VoteModel:
 
     def __init__(self, votes: Votes, weights: Array | None = None) -> None:
         self._votes = votes
-        self._weight = np.ones(len(votes.row)) if weights is None else weights[votes.row]
-        self._said = votes.answer[:, None] == np.arange(len(votes.classes))
+        self._voted, self._proba = np.unique(votes.row), np.zeros(len(votes.classes))
+        self._said = np.arange(len(votes.row)), votes.answer
+        weight = np.ones(len(votes.row)) if weights is None else weights[votes.row]
+        self._weight = weight / weight[weight > 0].mean() if weight.any() else weight
+        self._mass = self._weight * votes.share
         self._pair = pd.factorize(votes.annotator * len(votes.classes) + votes.answer)[0]
-        self._likelihood = self.start()
+        self._met = self._annotator_sums(self._mass) - self._weight
+
+        overall = np.bincount(votes.answer, self._mass, len(votes.classes)) + 1
+        usual = (overall[votes.answer] - self._mass) / (overall.sum() - self._weight)
+        given = _sums(self._pair, self._mass)[self._pair] - self._mass
+        self._habit = (given + _ALPHA * usual) / (self._met + _ALPHA)
+        self._skill = np.full(len(votes.row), _FIRST_SKILL)
+        self._set_likelihood(self._prior())
         self._posterior = self._likelihood / self._likelihood.sum(axis=1, keepdims=True)
 
     def start(self) -> Array:
-        """The likelihood before anything is learnt: all annotators are alike, and fairly good."""
-        wrong = (1 - _FIRST_ACCURACY) / max(self._said.shape[1] - 1, 1)
-        return self._by_row(np.where(self._said, _FIRST_ACCURACY, wrong))
+        """Learn from the votes alone, and return the likelihood."""
+        for _ in range(_MOST_FIRST_STEPS if self._voted.size else 0):
+            before = self._skill
+            self.update(self._posterior[self._voted].mean(axis=0))
+            if np.abs(self._skill - before).mean() < _SETTLED:
+                break
+        return self._likelihood
 
     def update(self, proba: Array) -> Array:
-        """Learn from P(class | all but the row's votes) (n, c), and return the likelihood."""
-        for _ in range(3):
-            joint = proba * self._likelihood + 1e-300
-            self._posterior = joint / joint.sum(axis=1, keepdims=True)
-            self._likelihood = self._by_row(self._chances())
+        """Take an EM step from P(class | all but the row's votes) (n, c); return the likelihood."""
+        joint = (proba + np.finfo(np.float32).tiny) * self._likelihood
+        self._proba, self._posterior = proba, joint / joint.sum(axis=1, keepdims=True)
+        posterior = self._posterior[self._votes.row]
+
+        # A right answer was either known or a lucky habit.
+        known = self._mass * posterior[self._said] * self._skill
+        known /= self._skill + (1 - self._skill) * self._habit
+        mean = (known.sum() + _FIRST_SKILL) / (self._mass.sum() + 1)
+        others = np.maximum(self._annotator_sums(known) - known, 0)
+        turns = self._met + self._weight - self._mass
+        self._skill = (others + _SKILL_VOTES * mean) / (turns + _SKILL_VOTES)
+
+        own = self._mass[:, None] * posterior
+        met = self._annotator_sums(own) - self._weight[:, None] * posterior
+        given = _sums(self._pair, own)[self._pair] - own
+        self._set_likelihood((given + _ALPHA * self._prior()) / (met + _ALPHA))
         return self._likelihood
 
     def annotators(self) -> pd.DataFrame:
-        """Each annotator's number of votes and estimated accuracy."""
+        """Each annotator's number of votes and estimated accuracy, the busiest first.
+
+        If nothing bears the answers out, neither other answers nor the features, then one sound
+        annotator cannot be told from none, and the accuracies are NaN.
+        """
         votes = self._votes
-        count = np.bincount(votes.annotator, votes.share, len(votes.annotators))
         right = votes.share * self._posterior[votes.row, votes.answer]
-        mean = right.sum() / count.sum()
-        accuracy = np.bincount(votes.annotator, right, len(count)) + _ACCURACY_VOTES * mean
+        count, right = (_sums(votes.annotator, each) for each in (votes.share, right))
+        accuracy = (right + _SKILL_VOTES * right.sum() / count.sum()) / (count + _SKILL_VOTES)
+        if not self._borne_out():
+            accuracy[:] = np.nan
         table = pd.DataFrame(
-            {"votes": count.round().astype(int), "accuracy": accuracy / (count + _ACCURACY_VOTES)},
-            index=votes.annotators.rename("annotator"),
+            {"votes": count.round().astype(int), "accuracy": accuracy},
+            index=votes.annotators[: len(count)].rename("annotator"),
         )
-        return table[count > 0]
+        return table[count > 0].sort_values("votes", ascending=False, kind="stable")
 
-    def _chances(self) -> Array:
-        """P(answer | class, annotator) for each vote (votes, c), from the other rows."""
-        votes, said = self._votes, self._said
-        own = self._weight[:, None] * self._posterior[votes.row]
-        mass = votes.share[:, None] * own
-        seen = _sums(votes.annotator, mass)[votes.annotator] - own
-        same = _sums(self._pair, mass)[self._pair] - mass
-        right = mass[said]
-        mean = (right.sum() + 1) / (mass.sum() + 2)
-        right = np.bincount(votes.annotator, right)[votes.annotator] - right
-        accuracy = np.clip(
-            (right + _ACCURACY_VOTES * mean) / (seen.sum(axis=1) + _ACCURACY_VOTES), 1e-3, 0.999
-        )[:, None]
-        prior = np.where(said, accuracy, (1 - accuracy) / max(said.shape[1] - 1, 1))
-        return (same + _CONFUSION_VOTES * prior) / (seen + _CONFUSION_VOTES)
+    def _borne_out(self) -> bool:
+        """Whether answers follow the other evidence on their rows, by two standard errors."""
+        votes = self._votes
+        own = votes.share[:, None] * (votes.answer[:, None] == np.arange(len(votes.classes)))
+        turn = pd.factorize(votes.row * len(votes.annotators) + votes.annotator)[0]
+        others = (self._proba + votes.tally())[votes.row] - _sums(turn, own)[turn]
+        usual = self._annotator_sums(others) / self._annotator_sums(np.ones((len(own), 1)))
+        support = _sums(votes.row, votes.share * (others - usual)[self._said])
+        return bool(support.sum() > 2 * np.linalg.norm(support) + 1e-6)
 
-    def _by_row(self, chances: Array) -> Array:
+    def _prior(self) -> Array:
+        """prior(answer | class) for each vote: (votes, c)."""
+        guessed = (1 - self._skill) * self._habit
+        prior = np.repeat(guessed[:, None], len(self._votes.classes), axis=1)
+        prior[self._said] += self._skill
+        return prior
+
+    def _annotator_sums(self, values: Array) -> Array:
+        """For each vote, the sum of `values` over all votes of its annotator."""
+        return _sums(self._votes.annotator, values)[self._votes.annotator]
+
+    def _set_likelihood(self, chances: Array) -> None:
         votes = self._votes
         logs = _sums(votes.row, votes.share[:, None] * np.log(chances), len(votes))
         self.log_scale = logs.max(axis=1)
-        return np.exp(np.maximum(logs - self.log_scale[:, None], _LOG_FLOOR))
+        self._likelihood = np.exp(np.maximum(logs - self.log_scale[:, None], _LOG_FLOOR))
 
 
 def _sums(index: Array, values: Array, size: int = 0) -> Array:
     """Add up the rows of `values` that have the same `index`."""
-    entries = np.ones(len(index)), (index, np.arange(len(index)))
     shape = max(size, index.max(initial=-1) + 1), len(index)
-    return sparse.coo_array(entries, shape=shape) @ values
+    return sparse.csc_array((np.ones(len(index)), index, np.arange(len(index) + 1)), shape) @ values

@@ -39,7 +39,9 @@ def draw_votes(
     row = np.arange(len(labels)).repeat(per_row)
     truth, annotator = np.asarray(labels)[row], _assign(len(labels), annotators, per_row, rng)
 
-    skill = rng.beta(*(_SKILL_CONCENTRATION * np.array([accuracy, 1 - accuracy])), annotators)
+    skill = rng.beta(
+        _SKILL_CONCENTRATION * accuracy, _SKILL_CONCENTRATION * (1 - accuracy), annotators
+    )
     habits = rng.dirichlet(np.ones(n_classes - 1), (annotators, n_classes))
     step = 1 + rng.multinomial(1, habits[annotator, truth]).argmax(axis=1)
     answer = np.where(rng.random(len(row)) < skill[annotator], truth, (truth + step) % n_classes)

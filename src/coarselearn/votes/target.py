@@ -145,7 +145,9 @@ class Votes:
         # Answers that are none of these classes compete too: a row that they win has no candidate.
         others = pd.Index(self.classes).difference(classes)
         tally = self.with_classes(np.array([*classes, *others], object)).tally()
-        allowed = np.column_stack([mask, np.repeat(mask.all(axis=1)[:, None], len(others), axis=1)])
+        allowed = np.column_stack(
+            [mask, np.repeat(mask.all(axis=1, keepdims=True), len(others), axis=1)]
+        )
         return top_voted(tally, allowed)[:, : len(classes)], classes
 
     def __len__(self) -> int:
