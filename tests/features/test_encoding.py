@@ -171,6 +171,7 @@ def test_no_rows_give_no_features():
     for view in ("dense", "native", "wide"):
         assert getattr(empty, view).shape == (0, getattr(full, view).shape[1])
     assert len(full.categorical) == full.native.shape[1]
+    assert full.sources.tolist() == [0, 1, 2, 3, 4, 5, 5]
 
 
 def test_settled_kinds_hold_for_any_rows():

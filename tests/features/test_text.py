@@ -2,28 +2,36 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
 
 from coarselearn.features.kinds import is_identifier, kind_of
-from coarselearn.features.text import Grams, Texts
+from coarselearn.features.text import Texts
 
 MESSAGES = ["my card is lost", "lost my card my pin", "is my refund late", "", "a late late card"]
 
 
-@pytest.mark.parametrize(("unit", "lengths"), [("word", (1, 2)), ("char_wb", (2, 5))])
-def test_hashed_grams_equal_a_vocabulary_of_them(unit, lengths):
-    pattern = r"\w+" if unit == "word" else None
-    peer = TfidfVectorizer(
-        analyzer=unit, ngram_range=lengths, min_df=2, sublinear_tf=True, token_pattern=pattern
-    ).fit(MESSAGES)
+def test_hashed_words_equal_a_vocabulary_of_them():
+    peer = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True, token_pattern=r"\w+")
     new = [*MESSAGES, "never seen", "card refunds"]
-    ours, theirs = Grams.learn(unit, list(lengths), MESSAGES).wide(new), peer.transform(new)
+    ours = normalize(Texts.learn("a", pd.Series(MESSAGES)).words.weighted(new))
+    theirs = peer.fit(MESSAGES).transform(new)
     assert_allclose((ours @ ours.T).toarray(), (theirs @ theirs.T).toarray(), atol=1e-6)
+
+
+def test_a_misspelt_word_is_known_by_its_characters():
+    texts = Texts.learn("a", pd.Series(MESSAGES))
+    left, right = texts.factors(pd.Series(["CARRD", "card", "late", None]))
+    alike = (left @ right @ (left @ right).T).toarray()
+    assert alike[0, 0] == pytest.approx(1)
+    assert alike[0, 1] > 0.7 > 0.1 > alike[0, 2]
+    assert alike[3, 3] == 0
 
 
 def test_texts_without_spaces_are_alike_when_they_share_words():
     column = pd.Series(["我的卡丢了", "请问怎么退款", "昨天卡丢了怎么办", "退款还没有到"])
     assert kind_of(column) == "text"
-    wide = Texts.learn("a", column).wide(column)
+    left, right = Texts.learn("a", column).factors(column)
+    wide = left @ right
     alike = (wide @ wide.T).toarray()
     assert alike[0, 2] > 0.5 > alike[0, 3]
 

@@ -16,6 +16,7 @@ from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError
 from coarselearn.common.spelling import folded, tidy
 from coarselearn.features.kinds import Kind, is_plain, stored_kind
+from coarselearn.features.views import Factors, unfactored
 
 Floats = NDArray[np.float64]
 
@@ -121,12 +122,12 @@ class Categories:
         codes = self.codes(column)[:, None]
         return [np.where((codes >= 0) & (codes < _TREE_LEVELS), codes, np.nan)]
 
-    def wide(self, column: pd.Series) -> sparse.csr_array:
+    def factors(self, column: pd.Series) -> Factors:
         codes = self.codes(column).astype(np.int32)
         known = codes >= 0
         starts = np.r_[0, known.cumsum()].astype(np.int32)
         shape = len(column), len(self.levels) + len(self.rare)
-        return sparse.csr_array((np.ones(starts[-1], np.float32), codes[known], starts), shape)
+        return unfactored(sparse.csr_array((np.ones(starts[-1]), codes[known], starts), shape))
 
     def gauge(self, column: pd.Series) -> Floats:
         """Whether each cell's level is unknown."""

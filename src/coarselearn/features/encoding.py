@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError
@@ -25,7 +24,7 @@ from coarselearn.features.encoder import Encoder, embedded_name, encoder_of
 from coarselearn.features.kinds import Kind, kind_of, kinds_of  # noqa: F401
 from coarselearn.features.profile import Profile
 from coarselearn.features.text import Texts
-from coarselearn.features.views import Features
+from coarselearn.features.views import Factors, Features, side_by_side
 
 MAX_INDICATORS = 1000  # of all categories together, in the dense view
 _PROFILE_ROWS = 2000
@@ -97,7 +96,8 @@ class Encoding:
             np.repeat([False, True, False], widths),
             dense=lambda: _joined(self._parts("dense", table) + self._embeddings(table)),
             native=lambda: _joined(self._parts("native", table)),
-            wide=lambda: self._wide(table),
+            sources=lambda: self._sources(table),
+            factors=lambda: self._factors(table),
         )
 
     def encode(self, table: pd.DataFrame) -> Array:
@@ -154,12 +154,17 @@ class Encoding:
             for column in self.texts
         ]
 
-    def _wide(self, table: pd.DataFrame) -> sparse.csr_array | None:
+    def _sources(self, table: pd.DataFrame) -> Array:
+        parts = self._parts("dense", table[:1]) + self._embeddings(table[:1])
+        wholes = len(self.categories) + len(self.vectors) + len(self.texts) * bool(self.encoder)
+        widths = [part.shape[1] for part in parts]
+        runs = [1] * sum(widths[: len(widths) - wholes]) + widths[len(widths) - wholes :]
+        return np.repeat(np.arange(len(runs)), np.array(runs, int))
+
+    def _factors(self, table: pd.DataFrame) -> Factors | None:
         columns: list[Categories | Texts] = [*(c for c in self.categories if c.rare), *self.texts]
-        parts = [column.wide(table[column.name]) for column in columns]
-        if not sum(part.shape[1] for part in parts):
-            return None
-        return parts[0] if len(parts) == 1 else sparse.hstack(parts, format="csr")
+        parts = [column.factors(table[column.name]) for column in columns]
+        return side_by_side(parts) if sum(right.shape[1] for _, right in parts) else None
 
 
 def _joined(parts: list[Array]) -> Array:

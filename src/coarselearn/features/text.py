@@ -4,9 +4,10 @@ An n-gram is known by its hash alone, so a saved model holds no text.
 """
 
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -14,63 +15,80 @@ from scipy import sparse
 
 from coarselearn.common.arrays import Array
 from coarselearn.features.kinds import UNSPACED
+from coarselearn.features.views import Factors, side_by_side, unfactored
 
-_PUNCTUATION = r"!-/:-@\[-`{-~\xa1-\xbf\u2000-\u206f\u3000-\u303f"
-# In a script with no spaces, each character counts as a word.
-WORD = rf"[{UNSPACED}]|[^\s{_PUNCTUATION}{UNSPACED}]+"
+_PUNCTUATION = r"!-/:-@\[-`{-~\xa1-\xbf\u2000-\u2bff\u3000-\u303f\U0001f000-\U0001faff"
+# Each sign counts as a word, and so does each character of a script that has no spaces.
+WORD = rf"[^\s{_PUNCTUATION}{UNSPACED}]+|\S"
 _BUCKETS = 2**22
-_MOST_GRAMS = 100_000  # of each unit
+_MOST_GRAMS = 100_000  # of words, and again of characters
 
 
 @dataclass
 class Grams:
-    """The n-grams that several training rows had, as TF-IDF rows of length 1."""
+    """One kind of n-gram: those that the training rows repeat, and their weights."""
 
-    unit: str  # "word", or "char_wb" for characters within words
+    pattern: str | None  # of a word; None for n-grams of characters
     lengths: list[int]  # the shortest and the longest
     buckets: int
     hashes: Array
-    weights: Array
+    weights: Array  # inverse document frequencies
 
     @classmethod
-    def learn(cls, unit: str, lengths: list[int], texts: list[str]) -> Self:
-        counts = _count(unit, lengths, _BUCKETS, texts)
-        rows = np.bincount(counts.indices)
-        repeated = np.flatnonzero(rows > 1)
-        hashes = repeated[np.argsort(-rows[repeated], kind="stable")[:_MOST_GRAMS]]
-        weights = 1 + np.log((1 + len(texts)) / (1 + rows[hashes]))
-        return cls(unit, lengths, _BUCKETS, hashes.astype(np.int32), weights.astype(np.float32))
+    def learn(
+        cls, pattern: str | None, lengths: list[int], pieces: Iterable[str], uses: Array, rows: int
+    ) -> Self:
+        """From pieces of text, of which each stands in `uses` of the rows."""
+        counts = _count(pattern, lengths, _BUCKETS, pieces)
+        found = np.bincount(counts.indices, np.repeat(uses, np.diff(counts.indptr)))
+        repeated = np.flatnonzero(found > 1)
+        hashes = repeated[np.argsort(-found[repeated], kind="stable")[:_MOST_GRAMS]]
+        weights = 1 + np.log((1 + rows) / (1 + np.minimum(found[hashes], rows)))
+        return cls(pattern, lengths, _BUCKETS, hashes.astype(np.int32), weights.astype(np.float32))
 
-    def wide(self, texts: list[str]) -> sparse.csr_array:
-        matrix = _count(self.unit, self.lengths, self.buckets, texts)[:, self.hashes]
+    def weighted(self, pieces: Iterable[str]) -> sparse.csr_array:
+        """TF-IDF, (pieces, n-grams)."""
+        matrix = _count(self.pattern, self.lengths, self.buckets, pieces)[:, self.hashes]
         matrix.data = (1 + np.log(matrix.data)) * self.weights[matrix.indices]
-        matrix.data /= np.repeat(np.sqrt(matrix.power(2).sum(axis=1)), np.diff(matrix.indptr))
         return matrix
 
 
 @dataclass
 class Texts:
-    """A column of text."""
+    """A column of text.
+
+    A word has the same characters wherever it stands. So the n-grams of characters are kept as the
+    product (rows × words) (words × n-grams), which is far quicker to make and to multiply by.
+    """
 
     name: str
-    grams: list[Grams]  # of words, and then of characters
+    words: Grams
+    characters: Grams
 
     @classmethod
     def learn(cls, name: str, column: pd.Series) -> Self:
         texts = plain_texts(column)
+        uses, words = _split(texts)
         return cls(
-            name, [Grams.learn("word", [1, 2], texts), Grams.learn("char_wb", [2, 5], texts)]
+            name,
+            Grams.learn(WORD, [1, 2], texts, np.ones(len(texts)), len(texts)),
+            Grams.learn(None, [2, 4], words, np.bincount(uses.indices), len(texts)),
         )
 
-    def wide(self, column: pd.Series) -> sparse.csr_array:
+    def factors(self, column: pd.Series) -> Factors:
         texts = plain_texts(column)
-        return sparse.hstack([grams.wide(texts) for grams in self.grams], format="csr")
+        by_words = self.words.weighted(texts)
+        uses, words = _split(texts)
+        spellings = self.characters.weighted(words)
+        _divide_rows(by_words, np.sqrt(by_words.power(2).sum(axis=1)))
+        # This length leaves out what different words have in common, which changes little.
+        _divide_rows(uses, np.sqrt(uses.power(2) @ spellings.power(2).sum(axis=1)))
+        return side_by_side([unfactored(by_words), (uses, spellings)])
 
     def gauge(self, column: pd.Series) -> Array:
         """Whether most of each cell's words are unknown."""
-        words = self.grams[0]
-        counts = _count("word", [1, 1], words.buckets, plain_texts(column))
-        known, total = counts[:, words.hashes].sum(axis=1), counts.sum(axis=1)
+        counts = _count(self.words.pattern, [1, 1], self.words.buckets, plain_texts(column))
+        known, total = counts[:, self.words.hashes].sum(axis=1), counts.sum(axis=1)
         return np.where(total > 0, 2 * known < total, np.nan)
 
 
@@ -80,28 +98,36 @@ def plain_texts(column: pd.Series) -> list[str]:
     return [unicodedata.normalize("NFKC", cell).lower() for cell in cells]
 
 
-def _count(unit: str, lengths: list[int], buckets: int, texts: list[str]) -> sparse.csr_array:
-    """How often each text has each hash, (texts, buckets)."""
+def _split(texts: list[str]) -> tuple[sparse.csr_array, Array]:
+    """1 + log of how often each text has each word, (texts, words), and the words."""
+    split = [text.split() for text in texts]
+    codes, words = pd.factorize(np.fromiter(chain.from_iterable(split), object))
+    starts = np.cumsum([0, *map(len, split)], dtype=np.int32)
+    entries = np.ones(len(codes), np.float32), codes.astype(np.int32), starts
+    uses = sparse.csr_array(entries, (len(texts), len(words)))
+    uses.sum_duplicates()
+    uses.data = 1 + np.log(uses.data)
+    return uses, words
+
+
+def _divide_rows(matrix: sparse.csr_array, lengths: Array) -> None:
+    matrix.data /= np.repeat(np.maximum(lengths, 1), np.diff(matrix.indptr))  # 0 or at least 1
+
+
+def _count(
+    pattern: str | None, lengths: list[int], buckets: int, pieces: Iterable[str]
+) -> sparse.csr_array:
+    """How often each piece of text has each hash, (pieces, buckets)."""
     from sklearn.feature_extraction.text import HashingVectorizer  # slow, and only text needs it
 
-    def hashed(strings: Any, **options: Any) -> sparse.csr_array:
-        vectoriser = HashingVectorizer(
-            analyzer=unit,
-            ngram_range=tuple(lengths),
-            n_features=buckets,
-            lowercase=False,
-            alternate_sign=False,
-            norm=None,
-            dtype=np.float32,
-            **options,
-        )
-        return sparse.csr_array(vectoriser.transform([*strings, ""]))[:-1]  # it refuses no rows
-
-    if unit == "word":
-        return hashed(texts, token_pattern=WORD)
-    # A word has the same characters wherever it stands, so each is cut up only once.
-    words = [text.split() for text in texts]
-    codes, distinct = pd.factorize(np.fromiter(chain.from_iterable(words), object))
-    starts = np.cumsum([0, *map(len, words)], dtype=np.int32)
-    uses = np.ones(len(codes), np.float32), codes.astype(np.int32), starts
-    return sparse.csr_array(uses, (len(texts), len(distinct))) @ hashed(distinct)
+    vectoriser = HashingVectorizer(
+        analyzer="word" if pattern else "char_wb",
+        token_pattern=pattern,
+        ngram_range=tuple(lengths),
+        n_features=buckets,
+        lowercase=False,
+        alternate_sign=False,
+        norm=None,
+        dtype=np.float32,
+    )
+    return sparse.csr_array(vectoriser.transform([*pieces, ""]))[:-1]  # it refuses an empty list

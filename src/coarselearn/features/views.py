@@ -9,6 +9,8 @@ from scipy import sparse
 
 from coarselearn.common.arrays import Array
 
+Factors = tuple[sparse.csr_array, sparse.csr_array]
+
 MAX_DENSE_SPARSE = 500  # a sparse matrix with no more columns than this is treated as dense
 
 
@@ -26,27 +28,30 @@ class Features:
         categorical: Array,
         *,
         dense: Callable[[], Array],
+        sources: Callable[[], Array],
         native: Callable[[], Array],
-        wide: Callable[[], sparse.csr_array | None],
+        factors: Callable[[], Factors | None],
     ) -> None:
         self.categorical = categorical  # which columns of `native` hold codes
-        self._rows, self._dense, self._native, self._wide = rows, dense, native, wide
+        self._rows, self._dense, self._sources = rows, dense, sources
+        self._native, self._factors = native, factors
 
     @classmethod
     def of(cls, X: Any) -> "Features":
         """The features of an array or sparse matrix of finite numbers."""
         if isinstance(X, Features):
             return X
-        wide = None
+        factors = None
         if sparse.issparse(X) and X.shape[1] > MAX_DENSE_SPARSE:
-            wide, X = sparse.csr_array(X, dtype=np.float32), np.empty((X.shape[0], 0))
+            factors, X = unfactored(X), np.empty((X.shape[0], 0))
         values = np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=np.float64)
         return cls(
             len(values),
             np.zeros(values.shape[1], bool),
             dense=lambda: values,
+            sources=lambda: np.arange(values.shape[1]),
             native=lambda: values,
-            wide=lambda: wide,
+            factors=lambda: factors,
         )
 
     def __len__(self) -> int:
@@ -58,14 +63,20 @@ class Features:
             len(range(len(self))[rows] if isinstance(rows, slice) else np.arange(len(self))[rows]),
             self.categorical,
             dense=lambda: self.dense[rows],
+            sources=lambda: self.sources,
             native=lambda: self.native[rows],
-            wide=lambda: None if self.wide is None else self.wide[rows],
+            factors=lambda: self.factors and (self.factors[0][rows], self.factors[1]),
         )
 
     @cached_property
     def dense(self) -> Array:
         """Finite floats, (rows, d), with common categories as indicators. d may be 0."""
         return self._dense()
+
+    @cached_property
+    def sources(self) -> Array:
+        """(d,) numbers, equal for the dense features of one category, vector or embedding."""
+        return self._sources()
 
     @cached_property
     def native(self) -> Array:
@@ -75,4 +86,21 @@ class Features:
     @cached_property
     def wide(self) -> sparse.csr_array | None:
         """N-grams and all levels of many-valued categories, in float32; None if there are none."""
-        return self._wide()
+        return self.factors[0] @ self.factors[1] if self.factors else None
+
+    @cached_property
+    def factors(self) -> Factors | None:
+        """Two matrices whose product is `wide`, and which for text have a fifth of its entries."""
+        return self._factors()
+
+
+def unfactored(matrix: Any) -> Factors:
+    """A sparse matrix as itself times the identity."""
+    identity = sparse.eye_array(matrix.shape[1], dtype=np.float32, format="csr")
+    return sparse.csr_array(matrix, dtype=np.float32), identity
+
+
+def side_by_side(parts: list[Factors]) -> Factors:
+    """The factors of the parts' products, joined row by row."""
+    lefts, rights = zip(*parts, strict=True)
+    return sparse.hstack(lefts, format="csr"), sparse.block_diag(rights, format="csr")

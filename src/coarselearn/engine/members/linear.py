@@ -1,0 +1,168 @@
+"""The linear member: softmax regression on n-grams, every level of a category, and dense columns.
+
+It minimises   −log P(evidence | softmax(X W)) + ridge ‖W‖² / 2   for ever smaller ridges, each from
+the last one's solution. That is quick, and it leads past the poor optima of weak evidence, since
+the strongest patterns are fitted first. The evidence enters through its gradient alone.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from scipy import sparse
+
+from coarselearn.common.arrays import Array
+from coarselearn.features.views import Features
+
+# From logits (n, classes) to the gradient of minus the log likelihood: probability less posterior.
+Gradient = Callable[[Array], Array]
+
+RIDGES = (64.0 * 0.25 ** np.arange(8)).tolist()
+_STEPS = 5  # for each ridge
+_INTERCEPT = 10.0  # the constant feature: so large that the ridge hardly binds it
+
+
+@dataclass
+class Fold:
+    """Some rows held out. Both functions take the logits of all rows."""
+
+    held: Array  # (n,) bool
+    gradient: Gradient  # zero for the held-out rows, and blind to their evidence
+    loss: Callable[[Array], float]  # of the held-out rows
+
+
+@dataclass
+class LinearFit:
+    """logits = dense @ dense_weights + wide @ wide_weights + intercept"""
+
+    dense_weights: Array  # (d, classes)
+    wide_weights: Array  # (D, classes); D is 0 if there is no wide view
+    intercept: Array  # (classes,)
+    ridge: float
+    held_out: Array  # (n, classes), each row's logits from the fold that held it out, or 0
+
+
+def fit_linear(
+    features: Features, classes: int, folds: Sequence[Fold], gradient: Gradient
+) -> LinearFit:
+    """Choose the ridge by the folds' losses, and fit all rows with `gradient`."""
+    design = _Design(features)
+    losses = np.zeros(len(RIDGES))
+    held_out: dict[int, Array] = {}
+    for fold in folds:
+        for stage, (_, logits) in enumerate(_path(design, classes, fold.gradient, ~fold.held)):
+            losses[stage] += fold.loss(logits)
+            held_out.setdefault(stage, np.zeros_like(logits))[fold.held] = logits[fold.held]
+            if stage + 1 == len(losses) or stage >= losses[: stage + 1].argmin() + 2:
+                break
+        losses = losses[: stage + 1]  # a smaller ridge than these is not tried again
+    best = int(losses.argmin())
+    path = _path(design, classes, gradient, np.ones(len(features), bool))
+    weights, _ = next(islice(path, best, None))
+    return LinearFit(*design.unscaled(weights), RIDGES[best], held_out[best])
+
+
+class _Design:
+    """The matrix X = [dense, constant, wide], scaled so that one ridge suits all its columns."""
+
+    def __init__(self, features: Features) -> None:
+        self.mean = features.dense.mean(axis=0)
+        # Each of the table's columns gets the variance 1, shared among the features made from it.
+        variance = np.where(np.ptp(features.dense, axis=0) > 0, features.dense.var(axis=0), 0)
+        spread = np.sqrt(np.bincount(features.sources, variance))[features.sources]
+        self.dense_scale = (variance > 0) / np.where(spread > 0, spread, 1)
+        self.dense = np.full((len(features), len(self.mean) + 1), _INTERCEPT, np.float32)
+        self.dense[:, :-1] = (features.dense - self.mean) * self.dense_scale
+
+        nothing = sparse.csr_array((len(features), 0)), sparse.csr_array((0, 0))
+        self.left, right = features.factors or nothing
+        # N-grams and indicators are at most about 1. Other sparse columns are brought down to that.
+        squares = self.left.power(2).sum(axis=0) @ right.power(2)
+        filled = (self.left != 0).sum(axis=0) @ (right != 0)
+        self.wide_scale = 1 / np.sqrt(np.maximum(squares / np.maximum(filled, 1), 1))
+        self.right = (right @ sparse.diags_array(self.wide_scale)).astype(np.float32)
+        self.width = self.dense.shape[1] + right.shape[1]
+        self._squared = self.dense**2, self.left.power(2), self.right.power(2)
+
+    def times(self, weights: Array) -> Array:
+        """X W"""
+        dense, wide = np.split(weights, [self.dense.shape[1]])
+        logits = self.dense @ dense
+        logits += self.left @ (self.right @ wide)
+        return logits
+
+    def back(self, values: Array, *, squared: bool = False) -> Array:
+        """Xᵀ values; or about the same with X's entries squared."""
+        dense, left, right = self._squared if squared else (self.dense, self.left, self.right)
+        return np.vstack([dense.T @ values, right.T @ (left.T @ values)], dtype=np.float32)
+
+    def unscaled(self, weights: Array) -> tuple[Array, Array, Array]:
+        """The weights of the features as they were given, and the intercept."""
+        dense, (constant,), wide = np.split(weights, [len(self.mean), len(self.mean) + 1])
+        dense = dense * self.dense_scale[:, None]
+        wide = wide * self.wide_scale[:, None].astype(np.float32)
+        return dense, wide, _INTERCEPT * constant - self.mean @ dense
+
+
+def _path(
+    design: _Design, classes: int, gradient: Gradient, used: Array
+) -> Iterator[tuple[Array, Array]]:
+    """Weights and logits for each ridge, by conjugate gradients with a diagonal preconditioner."""
+    weights = np.zeros((design.width, classes), np.float32)
+    logits = np.zeros((len(used), classes), np.float32)
+    line = _LineSearch(gradient, logits, used)
+    for ridge in RIDGES:
+        proba = _softmax(line.logits)
+        inverse = 1 / (design.back(proba * (1 - proba) * used[:, None], squared=True) + ridge)
+        direction, last_slope, last_size = np.zeros_like(weights), np.zeros_like(weights), np.inf
+        for _ in range(_STEPS):
+            slope = design.back(line.residuals)
+            slope += ridge * weights
+            descent = inverse * slope
+            size = float(np.vdot(slope, descent))
+            if not size > 1e-8:
+                break
+            direction *= max(0, (size - np.vdot(last_slope, descent)) / last_size)  # Polak–Ribière
+            direction -= descent
+            if (gain := -float(np.vdot(slope, direction))) <= 0:
+                direction, gain = -descent, size
+            penalty = ridge * np.vdot(direction, direction)
+            weights += line.move(design.times(direction), gain, float(penalty)) * direction
+            last_slope, last_size = slope, size
+        yield weights, line.logits
+
+
+class _LineSearch:
+    """Moves the logits to about the lowest point along a line, from one or two gradients."""
+
+    def __init__(self, gradient: Gradient, logits: Array, used: Array) -> None:
+        self.gradient, self.logits, self.used = gradient, logits, used.astype(np.float32)
+        self.residuals = self._residuals(logits)
+        self.information = 1.0  # the evidence's curvature, over that which exact labels would give
+
+    def move(self, change: Array, gain: float, penalty: float) -> float:
+        """Return the step, given the objective's fall and the ridge's curvature along `change`."""
+        weighted = _softmax(self.logits) * change
+        variances = np.einsum("ic,ic->i", weighted, change) - np.einsum("ic->i", weighted) ** 2
+        exact = max(float(variances @ self.used), 1e-12)
+        step = gain / (self.information * exact + penalty)
+        logits = self.logits + step * change
+        residuals = self._residuals(logits)
+        curvature = float(np.vdot(residuals - self.residuals, change)) / step
+        self.information = (self.information * min(max(curvature / exact, 0.03), 3)) ** 0.5
+        secant = gain / max(curvature + penalty, gain / (3 * step))  # at most three times as far
+        if abs(secant / step - 1) > 0.15:
+            step, logits = secant, self.logits + secant * change
+            residuals = self._residuals(logits)
+        self.logits, self.residuals = logits, residuals
+        return step
+
+    def _residuals(self, logits: Array) -> Array:
+        return np.asarray(self.gradient(logits), np.float32)
+
+
+def _softmax(logits: Array) -> Array:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    odds /= np.einsum("ic->i", odds)[:, None]
+    return odds
