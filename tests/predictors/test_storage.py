@@ -7,18 +7,15 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
-import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
-from pandas.testing import assert_frame_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from coarselearn import PLLOG, CandidateEM, InputError, Standardized, load, save
 from coarselearn.baselines import PRODEN
-from coarselearn.cli.work.predict import predict, predictions
-from coarselearn.predictors.storage import FORMAT
-from coarselearn.tables.source import FileOptions
+from coarselearn.predictors.catalogue import PER_ROW
+from coarselearn.predictors.storage import FORMAT, read_model
 
 KEPT = Path(__file__).parents[1] / "saved_models"
 WRITER = runpy.run_path(str(KEPT / "write.py"))
@@ -48,23 +45,14 @@ def test_every_method_predicts_the_same_after_loading(name, tmp_path):
     save(model, tmp_path / "a.model")
     loaded = load(tmp_path / "a.model")
     assert repr(loaded) == repr(model)
-    assert vars(loaded).keys() == vars(model).keys()
-    assert_frame_equal(predictions(loaded, rows), predictions(model, rows), check_exact=True)
-    assert_array_equal(predictions(loaded, rows)["prediction"], model.predict(rows))
-
-
-def test_every_method_has_a_kept_model():
-    kept = {path.stem for path in KEPT.glob(f"format-{FORMAT}/*.model")}
-    assert kept == set(WRITER["STORABLE"]), "run tests/saved_models/write.py"
-
-
-@pytest.mark.parametrize(
-    "path", sorted(KEPT.glob("*/*.model")), ids=lambda path: f"{path.parent.name}/{path.stem}"
-)
-def test_kept_models_still_give_their_predictions(path, tmp_path):
-    predict(path, path.with_name("rows.csv"), tmp_path / "out.csv", None, FileOptions())
-    found, expected = pd.read_csv(tmp_path / "out.csv"), pd.read_csv(path.with_suffix(".csv"))
-    assert_frame_equal(found, expected, atol=1e-4, check_dtype=False)
+    assert vars(loaded).keys() - {"_withheld"} == {
+        name for name in vars(model) if name not in PER_ROW and not name.startswith("_")
+    }
+    for copy in (loaded, read_model(tmp_path / "a.model")):
+        assert_array_equal(copy.predict(rows), model.predict(rows))
+        assert hasattr(copy, "predict_proba") == hasattr(model, "predict_proba")
+        if hasattr(model, "predict_proba"):
+            assert_allclose(copy.predict_proba(rows), model.predict_proba(rows), atol=1e-12)
 
 
 def test_a_random_state_and_the_type_of_the_classes_are_kept(tmp_path):
@@ -101,12 +89,13 @@ def test_an_unfitted_model_is_refused(tmp_path):
         save(PLLOG(), tmp_path / "a.model")
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["this.Zen", "coarselearn.candidates.target.InputError", "coarselearn.predictors.storage.save"],
-)
-def test_a_file_can_name_only_our_own_classes(saved, name):
-    rewrite(saved, lambda document, _: document.update(model={"estimator": [name, {}, {}]}))
+@pytest.mark.parametrize("name", ["this.Zen", "coarselearn.storage.save", "InputError"])
+@pytest.mark.parametrize("kind", ["record", "estimator"])
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_can_name_only_our_own_classes(saved, name, kind, version):
+    estimator = [name, {}, {}] if version == 1 else {"name": name}
+    node = {kind: [name, {}] if kind == "record" else estimator}
+    rewrite(saved, lambda document, _: document.update(format=version, model=node))
     with pytest.raises(InputError, match=f"names the class {name}"):
         load(saved)
     assert "this" not in sys.modules

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from coarselearn.baselines.shared.expansion import Kernel, KernelName, pruned
+from coarselearn.baselines.shared.expansion import KernelName
 from coarselearn.baselines.shared.kernel_learner import KernelLearner
 from coarselearn.baselines.shared.members import Members
 from coarselearn.common.parameters import Count, NonNegative, Positive, Seed
@@ -74,10 +74,10 @@ class AggregateOutput(KernelLearner):
             tubes, bounds = np.full(len(target.ids), self.epsilon), target.sizes * self.C
             self._regress_on_means(X, target, target.shares[:, 1] - 0.5, tubes, bounds)
             return self
-        rows, kernel = self._members_and_kernel(X, target)
+        rows, kernel = self._rows_and_kernel(X, target)
         members, random = Members(target), check_random_state(self.random_state)
         deals = (members.highest(random.random(len(rows))) for _ in range(self.n_draws))
         machines = [fit_svc(kernel, np.where(deal, 1.0, -1.0), self.C)[:2] for deal in deals]
         coef, intercept = (np.mean(part, axis=0) for part in zip(*machines, strict=True))
-        self.expansion_ = pruned(Kernel(self.kernel, self.gamma), rows, coef, float(intercept))
+        self._keep(rows, coef, float(intercept))
         return self

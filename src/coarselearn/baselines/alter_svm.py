@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from coarselearn.baselines.shared.expansion import Kernel, KernelName, pruned
+from coarselearn.baselines.shared.expansion import KernelName
 from coarselearn.baselines.shared.kernel_learner import KernelLearner
 from coarselearn.baselines.shared.members import Members
 from coarselearn.common.arrays import Array
@@ -103,10 +103,10 @@ class AlterSVM(KernelLearner):
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from `GroupShares` or plain labels."""
         X, target = self._fit_data(X, y)
-        rows, kernel = self._members_and_kernel(X, target)
+        rows, kernel = self._rows_and_kernel(X, target)
         members, random = Members(target), check_random_state(self.random_state)
         starts = random.choice([-1.0, 1.0], (self.n_restarts, len(rows)))
         runs = (anneal(kernel, signs, members, self.C, self.C_p) for signs in starts)
         self.objective_, coef, intercept = min(runs, key=lambda run: run[0])
-        self.expansion_ = pruned(Kernel(self.kernel, self.gamma), rows, coef, intercept)
+        self._keep(rows, coef, intercept)
         return self

@@ -10,8 +10,9 @@ from coarselearn.candidates.target import Mask, even_shares
 from coarselearn.common.arrays import Array
 from coarselearn.common.parameters import Count
 from coarselearn.learners.candidates import CandidateLearner
-from coarselearn.numerics.chunks import row_slices
 from coarselearn.numerics.neighbours import as_graph, nearest, non_negative_weights
+from coarselearn.predictors.neighbours import NeighbourRebuild
+from coarselearn.predictors.records import on_dense
 
 
 class IPAL(CandidateLearner):
@@ -63,21 +64,9 @@ class IPAL(CandidateLearner):
         # Class mass normalisation: each class gets back the total that it started with.
         self.labels_ = (_shares(belief, axis=0) * even_shares(mask).sum(axis=0)).argmax(axis=1)
         self.rows_ = X.copy()
+        rebuild = NeighbourRebuild(self.rows_, self.labels_, mask.shape[1], self.n_neighbors)
+        self.predictor_ = on_dense(rebuild)
         return self
-
-    def _class_scores(self, X: Any) -> Array:
-        X = self._features(X)
-        _, neighbours = nearest(self.rows_, self.n_neighbors, X)
-        weights = non_negative_weights(X, self.rows_, neighbours)
-        scores = np.full((len(X), len(self.classes_)), -np.inf)
-        for rows in row_slices(len(X), neighbours.shape[1] * X.shape[1]):
-            # For each neighbour, rebuild the row from just the neighbours that share its label.
-            labels = self.labels_[neighbours[rows]]
-            alike = labels[:, :, None] == labels[:, None, :]
-            rebuilt = (alike * weights[rows, None, :]) @ self.rows_[neighbours[rows]]
-            errors = ((rebuilt - X[rows, None, :]) ** 2).sum(axis=2)
-            np.put_along_axis(scores[rows], labels, -errors, axis=1)
-        return scores
 
 
 def propagate(graph: sparse.csr_array, mask: Mask, alpha: float, n_steps: int) -> Array:

@@ -4,22 +4,23 @@ from itertools import islice
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import ndtr
 from sklearn.utils import check_random_state
 
 from coarselearn.baselines.shared.expansion import Kernel, pruned
 from coarselearn.baselines.shared.members import Members
 from coarselearn.baselines.shared.probit_chain import sample_weights
-from coarselearn.common.arrays import Array
 from coarselearn.common.parameters import Count, Positive, Seed
+from coarselearn.learners.base import Probabilistic
 from coarselearn.learners.shares import TwoClassLearner
 from coarselearn.numerics.landmarks import sample_rows
+from coarselearn.predictors.links import NormalCdf, Tilt, TwoSided
+from coarselearn.predictors.records import Linear, on_dense
 
 _MAX_ROWS = 100_000
 _KEPT_DRAWS = 50
 
 
-class KernelProbit(TwoClassLearner):
+class KernelProbit(TwoClassLearner, Probabilistic):
     """P(positive) = Φ(Σ βᵢ k(x, xᵢ)) over a few rows xᵢ, sampled (Kück and de Freitas 2005).
 
     Parameters
@@ -81,14 +82,6 @@ class KernelProbit(TwoClassLearner):
         step = max((self.n_sweeps - burn_in) // _KEPT_DRAWS, 1)
         draws = np.column_stack(list(islice(chain, burn_in, self.n_sweeps, step)))
         self.expansion_ = pruned(kernel, centres, draws)
+        over_draws = Linear(np.eye(2).repeat(draws.shape[1], axis=0))
+        self.predictor_ = on_dense(self.expansion_, TwoSided(), NormalCdf(), over_draws, Tilt())
         return self
-
-    def predict_proba(self, X: Any) -> Array:
-        """Each class's posterior mean probability, as (rows, classes)."""
-        features = self._features(X)
-        positive = ndtr(self.expansion_(features)).mean(axis=1)
-        return np.column_stack([1 - positive, positive])
-
-    def decision_function(self, X: Any) -> Array:
-        """The probability of the second class, minus one half."""
-        return self.predict_proba(X)[:, 1] - 0.5

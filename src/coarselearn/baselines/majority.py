@@ -2,17 +2,17 @@
 
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
 from sklearn.utils import Tags
 
 from coarselearn.candidates.target import even_shares
+from coarselearn.learners.base import Probabilistic
 from coarselearn.learners.candidates import CandidateLearner
 from coarselearn.learners.shares import ShareLearner
+from coarselearn.predictors.records import Constant, on_dense
 from coarselearn.proportions.target import GroupShares
 
 
-class Majority(CandidateLearner, ShareLearner):  # type: ignore[misc]  # each has its own `y`
+class Majority(CandidateLearner, ShareLearner, Probabilistic):  # type: ignore[misc]  # two `y`s
     """Always predict the commonest class, as far as the candidate sets or the shares show it.
 
     Examples
@@ -20,6 +20,8 @@ class Majority(CandidateLearner, ShareLearner):  # type: ignore[misc]  # each ha
     >>> Majority().fit([[0], [1]], [{"wren", "robin"}, {"wren"}]).predict([[2]]).tolist()
     ['wren']
     """
+
+    _needs_plain_shares = False
 
     def __init__(self) -> None:
         pass
@@ -30,12 +32,8 @@ class Majority(CandidateLearner, ShareLearner):  # type: ignore[misc]  # each ha
             self.class_prior_ = ShareLearner._fit_data(self, X, y)[1].overall
         else:
             self.class_prior_ = even_shares(self._fit_data(X, y)[1]).mean(axis=0)
+        self.predictor_ = on_dense(Constant(self.class_prior_))
         return self
-
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """The class prior, for every row."""
-        rows = len(self._features(X))
-        return np.tile(self.class_prior_, (rows, 1))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The score of the learners for this kind of `y`."""

@@ -4,18 +4,21 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import linalg
-from scipy.special import softmax
 from sklearn.utils import Tags, check_random_state
 
-from coarselearn.baselines.shared.expansion import MAX_SQUARE, Expansion, Kernel, KernelName
+from coarselearn.baselines.shared.expansion import MAX_SQUARE, Kernel, KernelName
 from coarselearn.baselines.shared.logistic import fit_logistic
 from coarselearn.baselines.shared.members import Members
 from coarselearn.common.arrays import Array
 from coarselearn.common.parameters import Count, Positive, Seed
+from coarselearn.learners.base import Probabilistic
 from coarselearn.learners.shares import ShareLearner
 from coarselearn.numerics.kernels import squared_distances
 from coarselearn.numerics.landmarks import sample_rows, whitener
 from coarselearn.numerics.whitening import Whitening
+from coarselearn.predictors.kernels import Expansion
+from coarselearn.predictors.links import Softmax
+from coarselearn.predictors.records import on_dense
 from coarselearn.proportions.target import GroupShares
 
 _MAX_ROWS = 100_000
@@ -36,8 +39,8 @@ def smooth_class_means(means: Array, shares: Array, weights: Array, laplacian: A
     n_groups, n_classes = shares.shape
     system = np.kron(np.eye(n_classes), laplacian)
     groups = np.arange(n_groups)
-    blocks = system.reshape(n_classes, n_groups, n_classes, n_groups)
-    blocks[:, groups, :, groups] += weights[:, None, None] * shares[:, :, None] * shares[:, None]
+    by_class = system.reshape(n_classes, n_groups, n_classes, n_groups)
+    by_class[:, groups, :, groups] += weights[:, None, None] * shares[:, :, None] * shares[:, None]
     # The paper's ε: a group linked to no other would leave the system singular.
     system[np.diag_indices_from(system)] += 1e-9 * system.diagonal().max()
     sides = ((weights * shares.T)[:, :, None] * means).reshape(len(system), -1)
@@ -45,7 +48,7 @@ def smooth_class_means(means: Array, shares: Array, weights: Array, laplacian: A
     return solution.reshape(n_classes, n_groups, -1)
 
 
-class MeanMap(ShareLearner):
+class MeanMap(ShareLearner, Probabilistic):
     """Class means by least squares from group means, then logistic regression (Quadrianto 2009).
 
     It assumes that a class looks the same in every group, and needs as many groups with
@@ -101,15 +104,11 @@ class MeanMap(ShareLearner):
             random = check_random_state(self.random_state)
             landmarks = rows[sample_rows(len(rows), self.n_landmarks, random)]
             basis = whitener(kernel(landmarks, landmarks))
-        space = Whitening(Expansion(kernel, landmarks, basis)(rows))
+        space = Whitening(Expansion(kernel.against(landmarks), basis)(rows))
         coef, intercept = space.restore(self._fit_weights(X, target, space))
-        self.expansion_ = Expansion(kernel, landmarks, basis @ coef.T, intercept)
+        self.expansion_ = Expansion(kernel.against(landmarks), basis @ coef.T, intercept)
+        self.predictor_ = on_dense(self.expansion_, Softmax())
         return self
-
-    def predict_proba(self, X: Any) -> Array:
-        """Each class's probability, as (rows, classes)."""
-        features = self._features(X)
-        return softmax(self.expansion_(features), axis=1)
 
     def _fit_weights(self, X: Array, target: GroupShares, space: Whitening) -> Array:
         sums = np.add.reduceat(space.design[:-1], target.member.indptr[:-1], axis=1)

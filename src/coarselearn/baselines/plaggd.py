@@ -16,6 +16,8 @@ from coarselearn.learners.candidates import CandidateLearner
 from coarselearn.numerics.chunks import row_slices
 from coarselearn.numerics.kernels import gaussian_kernel, squared_distances
 from coarselearn.numerics.neighbours import as_graph, convex_weights, nearest
+from coarselearn.predictors.kernels import Expansion, KernelValues
+from coarselearn.predictors.records import on_dense
 
 MAX_ROWS = 20_000
 _MAX_STEPS = 300
@@ -98,15 +100,9 @@ class PLAGGD(CandidateLearner):
             belief = smooth_confidences(graph, mask, belief, outputs, 1 / self.label_weight)
             dual, intercept = regress(belief)
         self.dual_coef_, self.intercept_ = dual, intercept
+        kernel = KernelValues("squared", self.rows_, self.gamma_)
+        self.predictor_ = on_dense(Expansion(kernel, dual, intercept))
         return self
-
-    def _class_scores(self, X: Any) -> Array:
-        X = self._features(X)
-        parts = [
-            gaussian_kernel(X[rows], self.rows_, self.gamma_) @ self.dual_coef_
-            for rows in row_slices(len(X), len(self.rows_))
-        ]
-        return np.vstack(parts) + self.intercept_
 
 
 def smooth_confidences(

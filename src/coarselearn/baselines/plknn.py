@@ -2,12 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from coarselearn.common.parameters import Count
 from coarselearn.learners.candidates import CandidateLearner
-from coarselearn.numerics.neighbours import nearest
+from coarselearn.predictors.neighbours import NeighbourVote
+from coarselearn.predictors.records import on_dense
 
 
 class PLKNN(CandidateLearner):
@@ -42,11 +40,5 @@ class PLKNN(CandidateLearner):
         """Keep the rows and their candidate sets."""
         X, self.candidates_ = self._fit_data(X, y)
         self.rows_ = X.copy()
+        self.predictor_ = on_dense(NeighbourVote(self.rows_, self.candidates_, self.n_neighbors))
         return self
-
-    def _class_scores(self, X: Any) -> NDArray[Any]:
-        X = self._features(X)
-        distances, neighbours = nearest(self.rows_, self.n_neighbors, X)
-        weights = distances.sum(axis=1, keepdims=True) - distances
-        weights[~weights.any(axis=1)] = 1  # a lone neighbour, or only exact copies
-        return np.einsum("ik,ikc->ic", weights, self.candidates_[neighbours])

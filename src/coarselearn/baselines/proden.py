@@ -3,20 +3,20 @@
 from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
-from scipy.special import softmax
 from sklearn.utils import check_random_state, gen_batches
 
 from coarselearn.baselines.shared.set_objective import soft_maximum
 from coarselearn.candidates.target import even_shares
 from coarselearn.common.parameters import Count, NonNegative, Positive, Seed
+from coarselearn.learners.base import Probabilistic
 from coarselearn.learners.candidates import CandidateLearner
-from coarselearn.numerics.chunks import row_slices
 from coarselearn.numerics.network import Adam, backward, forward, new_network
+from coarselearn.predictors.links import Rectify, Softmax
+from coarselearn.predictors.records import Linear, Predictor, on_dense
 
 
-class PRODEN(CandidateLearner):
+class PRODEN(CandidateLearner, Probabilistic):
     """Progressive identification: each row's soft label starts even over its set, and after every
     step on that row becomes the network's own probabilities, renormalised over the set.
 
@@ -84,10 +84,8 @@ class PRODEN(CandidateLearner):
                 adam.step(backward(network, activations, (proba - belief[rows].T) / len(rows)))
                 belief[rows] = posterior.T
         self.network_ = network
+        steps: list[Predictor] = []
+        for weights, biases in zip(network[::2], network[1::2], strict=True):
+            steps += [Linear(weights.T, biases.ravel()), Rectify()]
+        self.predictor_ = on_dense(*steps[:-1], Softmax())
         return self
-
-    def predict_proba(self, X: Any) -> NDArray[Any]:
-        """Return the class probabilities, (rows, classes)."""
-        X = self._features(X)
-        parts = [forward(self.network_, X[rows].T)[-1].T for rows in row_slices(len(X), self.width)]
-        return softmax(np.vstack(parts), axis=1)

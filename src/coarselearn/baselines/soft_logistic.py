@@ -3,16 +3,17 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
 
 from coarselearn.baselines.shared.logistic import fit_logistic
-from coarselearn.common.arrays import Array
 from coarselearn.common.parameters import Positive
+from coarselearn.learners.base import Probabilistic
 from coarselearn.learners.shares import ShareLearner
 from coarselearn.numerics.whitening import Whitening
+from coarselearn.predictors.links import Softmax
+from coarselearn.predictors.records import Linear, on_dense
 
 
-class SoftLogistic(ShareLearner):
+class SoftLogistic(ShareLearner, Probabilistic):
     """Logistic regression on soft labels: a row's label is the mean of its groups' shares.
 
     Parameters
@@ -43,8 +44,5 @@ class SoftLogistic(ShareLearner):
         space, soft = Whitening(X[grouped]), np.asarray(target)[grouped]
         weights, _ = fit_logistic(space, (space.design @ soft).T / len(soft), self.C)
         self.coef_, self.intercept_ = space.restore(weights)
+        self.predictor_ = on_dense(Linear(self.coef_.T, self.intercept_), Softmax())
         return self
-
-    def predict_proba(self, X: Any) -> Array:
-        """Each class's probability, as (rows, classes)."""
-        return softmax(self._features(X) @ self.coef_.T + self.intercept_, axis=1)

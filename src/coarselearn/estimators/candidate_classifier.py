@@ -19,6 +19,7 @@ from coarselearn.numerics.chunks import Jobs, workers
 from coarselearn.numerics.class_weights import ClassWeight
 from coarselearn.numerics.landmarks import sample_rows
 from coarselearn.numerics.progress import progress_bar
+from coarselearn.predictors.records import Chain, Columns, Linear, Pick, Predictor
 
 _EXACT_ROWS = 6000
 _MOST_LANDMARKS = 1500
@@ -99,7 +100,9 @@ class CandidateClassifier(LabelResolver):
         tags.input_tags.sparse = True
         return tags
 
-    def _learn(self, X: Any, mask: Mask, weights: Array, blocks: Array | None) -> Resolution:
+    def _learn(
+        self, X: Any, mask: Mask, weights: Array, blocks: Array | None
+    ) -> tuple[Resolution, Predictor]:
         random, rows = check_random_state(self.random_state), len(mask)
         centres = sample_rows(rows, self.landmarks or _default_landmarks(rows), random)
         cells = 0 if len(centres) == rows else rows * len(centres)
@@ -112,8 +115,9 @@ class CandidateClassifier(LabelResolver):
             progress_bar(steps, "Fitting", verbose=self.verbose) as bar,
             workers(self.n_jobs) as map_,
         ):
-            self.directions_ = _leading_directions(X, random)
-            X = self._dense(X)
+            directions = _leading_directions(X, random)
+            reduction = Columns(np.arange(X.shape[1])) if directions is None else Linear(directions)
+            X = np.ascontiguousarray(reduction(X))
             blocks = copy_blocks(X, mask) if blocks is None else blocks
             data = Training(X, mask, weights, shuffled(blocks, random))
             settings = tuned_views(data, random)
@@ -132,18 +136,8 @@ class CandidateClassifier(LabelResolver):
                 return scores
 
             found = resolve(held_out_scores, mask, weights, rounds, random)
-            self.expansions_ = [model.fitted(found.posterior) for model in models]
-        return found
-
-    def _scores(self, X: Any) -> Array:
-        with workers(self.n_jobs) as map_:
-            X = self._dense(X)
-            return np.array([expansion(X, map_) for expansion in self.expansions_])
-
-    def _dense(self, X: Any) -> Array:
-        if self.directions_ is not None:
-            return X @ self.directions_
-        return X.toarray() if sparse.issparse(X) else X
+            members = [model.fitted(found.posterior) for model in models]
+        return found, Chain([Pick("given"), reduction, found.link.predictor(members)])
 
 
 def _default_landmarks(rows: int) -> int:

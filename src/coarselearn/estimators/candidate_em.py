@@ -1,5 +1,6 @@
 """CandidateEM: any scikit-learn classifier, trained on candidate sets."""
 
+from functools import partial
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -20,6 +21,7 @@ from coarselearn.estimators.resolver import LabelResolver
 from coarselearn.numerics.chunks import Jobs, workers
 from coarselearn.numerics.class_weights import ClassWeight
 from coarselearn.numerics.progress import progress_bar
+from coarselearn.predictors.records import Predictor, on_dense
 
 _NEGLIGIBLE = 0.05  # of the probability of a row's likeliest class
 
@@ -85,7 +87,9 @@ class CandidateEM(LabelResolver):
         self.verbose = verbose
         self.random_state = random_state
 
-    def _learn(self, X: Any, mask: Mask, weights: Array, blocks: Array | None) -> Resolution:
+    def _learn(
+        self, X: Any, mask: Mask, weights: Array, blocks: Array | None
+    ) -> tuple[Resolution, Predictor]:
         random = check_random_state(self.random_state)
         template = _template(self.estimator, random)
         blocks = copy_blocks(X, mask) if blocks is None else blocks
@@ -107,10 +111,8 @@ class CandidateEM(LabelResolver):
 
             found = resolve(held_out_scores, mask, weights, self.rounds, random)
             self.estimator_ = _fitted(template, X, found.posterior, weights)
-        return found
-
-    def _scores(self, X: Any) -> Array:
-        return _proba(self.estimator_, X, len(self.class_shares_))[None]
+        member = partial(_proba, self.estimator_, classes=mask.shape[1])
+        return found, on_dense(found.link.predictor([member]))
 
 
 def _template(estimator: Any, random: np.random.RandomState) -> Any:

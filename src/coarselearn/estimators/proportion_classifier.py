@@ -5,22 +5,24 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import DTypeLike
-from scipy.special import ndtri
 from sklearn.utils import check_random_state
 
 from coarselearn.common.arrays import Array
 from coarselearn.common.parameters import Seed
-from coarselearn.engine.shares.basis import basis_slices
+from coarselearn.engine.shares.basis import Basis, basis_slices
 from coarselearn.engine.shares.blend import Blend
 from coarselearn.engine.shares.probit import ProbitProblem
 from coarselearn.engine.shares.selection import select
 from coarselearn.learners.audit import Audit, audit, check_level
+from coarselearn.learners.base import Probabilistic
 from coarselearn.learners.shares import ShareLearner
 from coarselearn.numerics.chunks import Jobs, Mapper, workers
 from coarselearn.numerics.class_weights import ClassWeight, class_weights
 from coarselearn.numerics.landmarks import sample_rows
 from coarselearn.numerics.progress import progress_bar
+from coarselearn.predictors.links import Tilt
+from coarselearn.predictors.records import Chain, Columns, Constant, Stack, evaluate, on_dense
+from coarselearn.predictors.shares import ShareInterval
 from coarselearn.proportions.matching import match_counts
 from coarselearn.proportions.tallies import Tallies
 
@@ -28,7 +30,7 @@ _TUNING_GROUPS = 2000
 _MATCHING_STEPS = 300
 
 
-class ProportionClassifier(ShareLearner):
+class ProportionClassifier(ShareLearner, Probabilistic):
     """Learns from group shares, scales and tunes itself, and says how far to trust it.
 
     It weighs a dozen kernels by the evidence in the shares, fits a Bayesian probit model of the
@@ -57,9 +59,6 @@ class ProportionClassifier(ShareLearner):
     correlation_ : float
         Of two outcomes in one group, beyond what the features explain.
     class_weight_ : array (classes,)
-    basis_ : Basis
-        Turns rows into the model's features.
-    model_ : Blend
 
     Examples
     --------
@@ -96,10 +95,10 @@ class ProportionClassifier(ShareLearner):
         weights_for(target.overall)  # refuses unknown classes before the work starts
         with workers(self.n_jobs) as map_, progress_bar(5, "Fitting", verbose=self.verbose) as bar:
             chosen = select(X, some, random, map_)
-            self.basis_, self.trust_ = chosen.basis, chosen.trust
+            self.trust_ = chosen.trust
             bar.update()
 
-            features = self._expand_all(X, rows, map_)
+            features = _expand_all(chosen.basis, X, rows, map_)
             bar.update()
 
             among = slice(None) if len(tuning.rows) == len(rows) else rows.searchsorted(tuning.rows)
@@ -110,26 +109,24 @@ class ProportionClassifier(ShareLearner):
             probit, _ = problem.fit(self.correlation_, scale)
             bar.update()
 
-            self.model_ = Blend.learn(
-                probit, features, chosen.broad_prior, tallies, self.correlation_
-            )
+            blend = Blend.learn(probit, features, chosen.broad_prior, tallies, self.correlation_)
             bar.update()
 
+            expand = on_dense(Stack([Constant(np.ones(1)), chosen.basis.predictor()]))
+            plain = Chain([expand, blend.predictor()])
             self.label_proba_ = np.empty((len(X), len(self.classes_)))
-            proba = self.model_.proba(features)
+            proba = blend.proba(features)
             self.label_proba_[rows] = match_counts(proba, tallies, _MATCHING_STEPS)
             if (ungrouped := target.member.sum(axis=0) == 0).any():
-                self.label_proba_[ungrouped] = self._plain_proba(X[ungrouped], map_)
+                self.label_proba_[ungrouped] = evaluate(plain, X[ungrouped], self.n_jobs)
             bar.update()
         self.class_weight_ = weights_for(self.label_proba_.mean(axis=0))
+        self.predictor_ = Chain([plain, Tilt(self.class_weight_)])
+        leading = Chain([expand, Columns(np.arange(len(probit.mean)))])
+        self.share_interval_ = ShareInterval(
+            plain, leading, probit.mean, probit.covariance, probit.doubt, self.correlation_
+        )
         return self
-
-    def predict_proba(self, X: Any) -> Array:
-        """Each class's probability, as (rows, classes), tilted by `class_weight` if that is set."""
-        X = self._features(X)
-        with workers(self.n_jobs) as map_:
-            tilted = self._plain_proba(X, map_) * self.class_weight_
-        return tilted / tilted.sum(axis=1, keepdims=True)
 
     def predict_share(self, X: Any, level: float = 0.9) -> pd.DataFrame:
         """Each class's share among these rows, with an interval: columns share, low and high.
@@ -138,34 +135,20 @@ class ProportionClassifier(ShareLearner):
         training groups differed for hidden reasons, it takes the rows to be one more such group.
         """
         check_level(level)
-        X = self._features(X)
-        with workers(self.n_jobs) as map_:
-            parts = map_(
-                lambda part: self.model_.totals(self._expand(X[part])), basis_slices(*X.shape)
-            )
-            totals = [np.sum(each, axis=0) for each in zip(*parts, strict=True)]
-        count, variance = self.model_.count(totals, self.correlation_ * (len(X) - 1))
-        reach = ndtri((1 + level) / 2) * np.sqrt(variance)
-        counts = {"share": count, "low": count - reach, "high": count + reach}
-        return (pd.DataFrame(counts, index=self.classes_) / len(X)).clip(0, 1)
+        features = self._views(X)
+        return pd.DataFrame(self.share_interval_(features, level, self.n_jobs), self.classes_)
 
     def audit(self, X: Any, labels: Any, level: float = 0.9) -> Audit:
         """Accuracy, with an interval, on rows whose true labels took no part in the fit."""
         return audit(self.predict(X), labels, level)
 
-    def _expand(self, X: Array, dtype: DTypeLike = np.float64) -> Array:
-        return np.column_stack([np.ones(len(X), dtype), self.basis_(X, dtype)])
 
-    def _expand_all(self, X: Array, rows: Array, map_: Mapper) -> Array:
-        """The fit's one large array, filled in place and in single precision to keep it small."""
-        features = np.empty((len(rows), self.basis_.width + 1), np.float32)
+def _expand_all(basis: Basis, X: Array, rows: Array, map_: Mapper) -> Array:
+    """The fit's one large array, filled in place and in single precision to keep it small."""
+    features = np.ones((len(rows), basis.width + 1), np.float32)
 
-        def fill(part: slice) -> None:
-            features[part] = self._expand(X[rows[part]], np.float32)
+    def fill(part: slice) -> None:
+        features[part, 1:] = basis(X[rows[part]])
 
-        list(map_(fill, basis_slices(len(rows), X.shape[1])))
-        return features
-
-    def _plain_proba(self, X: Array, map_: Mapper) -> Array:
-        parts = map_(lambda part: self.model_.proba(self._expand(X[part])), basis_slices(*X.shape))
-        return np.vstack(list(parts))
+    list(map_(fill, basis_slices(len(rows), X.shape[1])))
+    return features

@@ -10,21 +10,23 @@ from coarselearn.candidates.target import Mask
 from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError, some_of
 from coarselearn.engine.sets.posterior import Resolution
+from coarselearn.features.views import Features
+from coarselearn.learners.base import Probabilistic
 from coarselearn.learners.candidates import CandidateLearner
 from coarselearn.numerics.class_weights import ClassWeight, class_weights
+from coarselearn.predictors.links import Tilt
+from coarselearn.predictors.records import Chain, Linear, Predictor, evaluate
 
 
-class LabelResolver(CandidateLearner):
-    """A subclass gives `_learn` and `_scores`, and sees only rows and classes worth modelling."""
+class LabelResolver(CandidateLearner, Probabilistic):
+    """A subclass gives `_learn`, and sees only rows and classes worth modelling."""
 
     class_weight: ClassWeight
 
-    def _learn(self, X: Any, mask: Mask, weights: Array, blocks: Array | None) -> Resolution:
-        """Run the EM loop, and keep the models that `_scores` needs."""
-        raise NotImplementedError
-
-    def _scores(self, X: Any) -> Array:
-        """Those models' rough probabilities for new rows: (models, rows, modelled classes)."""
+    def _learn(
+        self, X: Any, mask: Mask, weights: Array, blocks: Array | None
+    ) -> tuple[Resolution, Predictor]:
+        """Run the EM loop. Also return the predictor of the modelled classes' probabilities."""
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, blocks: Any = None) -> Self:
@@ -37,22 +39,22 @@ class LabelResolver(CandidateLearner):
         X, mask = self._fit_data(X, y)
         weights = _read_weights(sample_weight, len(mask))
         used = _informative(mask, weights > 0)
-        self.class_shares_, self.inseparable_classes_ = _merged(mask[used], self.classes_)
+        class_shares, self.inseparable_classes_ = _merged(mask[used], self.classes_)
         # An unknown class is refused now, rather than after the work.
         class_weights(self.class_weight, self.classes_, mask.mean(axis=0), len(mask))
-        found = self._learn(
+        found, modelled = self._learn(
             X if used.all() else X[used],
-            mask[used][:, self.class_shares_.argmax(axis=1)],
+            mask[used][:, class_shares.argmax(axis=1)],
             weights[used] / weights[used].mean(),
             None if blocks is None else _read_blocks(blocks, used),
         )
-        self.link_ = found.link
+        plain = Chain([modelled, Linear(class_shares)])
 
         held_out, posterior = np.empty(mask.shape), np.empty(mask.shape)
-        held_out[used] = found.held_out @ self.class_shares_
-        posterior[used] = found.posterior @ self.class_shares_
+        held_out[used] = found.held_out @ class_shares
+        posterior[used] = found.posterior @ class_shares
         if not used.all():
-            held_out[~used] = self._plain_proba(X[~used])
+            held_out[~used] = evaluate(plain, Features.of(X[~used]))
             # A row of weight 0 may name only classes that the model never saw.
             posterior[~used] = (held_out[~used] + 1e-300) * mask[~used]
         self.label_proba_ = _normalised(posterior)
@@ -60,19 +62,13 @@ class LabelResolver(CandidateLearner):
         self.class_weight_ = class_weights(
             self.class_weight, self.classes_, self.class_prior_, used.sum()
         )
+        self.predictor_ = Chain([plain, Tilt(self.class_weight_)])
         self.held_out_proba_ = _normalised(held_out * self.class_weight_)
 
         missed = self.label_proba_.sum(axis=1, where=~mask)
         self.miss_rate_ = float(np.average(missed[used], weights=weights[used]))
         self.suspect_rows_ = np.argsort(-missed, kind="stable")[: np.count_nonzero(missed > 0.5)]
         return self
-
-    def predict_proba(self, X: Any) -> Array:
-        """Return each row's class probabilities, tilted by `class_weight` if that is set."""
-        return _normalised(self._plain_proba(self._features(X)) * self.class_weight_)
-
-    def _plain_proba(self, X: Any) -> Array:
-        return self.link_(self._scores(X)) @ self.class_shares_
 
 
 def _read_weights(sample_weight: Any, rows: int) -> Array:

@@ -10,6 +10,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
 from coarselearn.learners.base import WeakClassifier
+from coarselearn.predictors.records import Standardize, on_dense
 
 
 def _inner_has(method: str) -> Callable[["Standardized"], bool]:
@@ -53,6 +54,9 @@ class Standardized(MetaEstimatorMixin, WeakClassifier):
         self.estimator_ = clone(self.estimator, safe=False)
         self.estimator_.fit(self._standardized(features), y, **fit_params)
         self.classes_ = getattr(self.estimator_, "classes_", np.empty(0))
+        if hasattr(self.estimator_, "predictor_"):
+            scaling = Standardize(self.mean_, self.scale_)
+            self.predictor_ = on_dense(scaling, self.estimator_.predictor_)
         return self
 
     @property
@@ -83,9 +87,7 @@ class Standardized(MetaEstimatorMixin, WeakClassifier):
         return getattr(self.estimator_, method)(features, *args, **kwargs)
 
     def _standardized(self, features: NDArray[np.float64]) -> NDArray[np.float64]:
-        centred = features - self.mean_
-        centred /= self.scale_
-        return centred
+        return Standardize(self.mean_, self.scale_)(features)
 
 
 def block_parameters(model: Any, blocks: Any) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
 from coarselearn.candidates.scores import candidate_hit_rate
@@ -13,7 +12,7 @@ from coarselearn.learners.base import WeakClassifier
 
 
 class CandidateLearner(WeakClassifier):
-    """`fit` starts with `_fit_data`. A subclass gives `predict_proba`, or else `_class_scores`."""
+    """`fit` starts with `_fit_data`."""
 
     def _fit_data(self, X: Any, y: Any) -> tuple[Any, Mask]:
         """Check the training data, set `classes_`, and return the features and the mask."""
@@ -32,15 +31,6 @@ class CandidateLearner(WeakClassifier):
             )
         self.classes_ = classes
         return X, mask
-
-    def _class_scores(self, X: Any) -> NDArray[Any]:
-        """(rows, classes), largest for the class to predict."""
-        return self.predict_proba(X)
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return each row's best class."""
-        best = self._class_scores(X).argmax(axis=1)
-        return self.classes_[best]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of predictions inside their sets: on plain labels, the accuracy."""

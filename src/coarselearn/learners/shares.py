@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from sklearn.utils import Tags, get_tags
 
 from coarselearn.common.arrays import Array
@@ -10,29 +9,26 @@ from coarselearn.common.errors import InputError
 from coarselearn.learners.base import WeakClassifier
 from coarselearn.proportions.membership import quoted
 from coarselearn.proportions.scores import neg_share_error
-from coarselearn.proportions.target import GroupShares, read_shares
+from coarselearn.proportions.target import GroupShares, read_shares, require_plain_shares
 
 
 class ShareLearner(WeakClassifier):
-    """Base of the learners from shares. A subclass adds `fit` and `predict_proba`."""
+    """Base of the learners from shares. A subclass adds `fit`."""
 
-    def predict(self, X: Any) -> Array:
-        """The likeliest class of each row."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+    _needs_plain_shares = True  # with no weights, candidate sets or votes beside them
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on plain labels; on `GroupShares`, one minus the share error."""
         if not isinstance(y, GroupShares):
             return super().score(X, y, sample_weight)
-        if sample_weight is not None:
-            raise InputError("sample_weight applies to plain labels; groups weigh by their size.")
-        return 1 + neg_share_error(self, X, y)
+        return 1 + neg_share_error(self, X, y, sample_weight)
 
     def _fit_data(self, X: Any, y: Any) -> tuple[Array, GroupShares]:
         """Check both, set `classes_`, and return (rows, features) and whole groups."""
         X = self._fit_features(X)
         target = read_shares(y, X.shape[0])
+        if self._needs_plain_shares:
+            require_plain_shares(target, type(self).__name__)
         if len(target.classes) < 2:
             raise InputError(f"y has only one class, {quoted(target.classes)}; it needs two.")
         if len(target.classes) > 2 and not get_tags(self).classifier_tags.multi_class:
@@ -53,12 +49,12 @@ class ShareLearner(WeakClassifier):
 
 
 class TwoClassLearner(ShareLearner):
-    """Base of the two-class methods. A subclass adds `fit` and `decision_function`."""
+    """Base of the two-class methods. A subclass adds `fit`."""
 
-    def predict(self, X: Any) -> Array:
-        """The second class where the decision function is positive, and else the first."""
-        positive = self.decision_function(X) > 0
-        return self.classes_[positive.astype(np.intp)]
+    def decision_function(self, X: Any) -> Array:
+        """A score for each row, positive for the second class."""
+        first, second = self._scores(X).T
+        return (second - first) / 2
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,4 +1,4 @@
-"""Working through many rows a slice at a time, on several cores, with the same result on any."""
+"""Working through many rows a chunk at a time, on several cores, with the same result on any."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -6,18 +6,17 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Annotated, Any
 
-from joblib import effective_n_jobs
-from pydantic import Field
+from annotated_types import Ge, Le
 from threadpoolctl import ThreadpoolController
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
-Jobs = Annotated[int, Field(ge=1)] | Annotated[int, Field(le=-1)] | None
+Jobs = Annotated[int, Ge(1)] | Annotated[int, Le(-1)] | None
 
 _CELLS = 2**21
 
 
 def row_slices(rows: int, width: int) -> list[slice]:
-    """Cut `rows` rows into slices whose (rows, width) arrays take a few megabytes.
+    """Cut `rows` rows into chunks whose (rows, width) arrays take a few megabytes.
 
     >>> row_slices(3000, 1024)
     [slice(0, 2048, None), slice(2048, 3000, None)]
@@ -32,6 +31,8 @@ def workers(n_jobs: int | None) -> Iterator[Mapper]:
 
     BLAS is held to one thread meanwhile: its own threading changes the order of its sums.
     """
+    from joblib import effective_n_jobs  # slow to import, and small predictions do without
+
     threads = effective_n_jobs(n_jobs)
     with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
         yield pool.map if threads > 1 else map

@@ -1,9 +1,26 @@
 """Distances and kernels between two sets of rows. Results keep the rows' floating-point type."""
 
+import sys
+from typing import Literal
+
 import numpy as np
-from numba import njit
 
 from coarselearn.common.arrays import Array
+
+Metric = Literal["cityblock", "squared", "euclidean"]
+
+_QUICKER_THAN_NUMBA = 3 * 10**7  # differences that NumPy takes in less time than Numba to start
+
+
+def distances(A: Array, B: Array, metric: Metric, smoothing: float = 0.0) -> Array:
+    """Between A (n, d) and B (m, d), as (n, m). `smoothing` is added under a Euclidean root."""
+    if metric == "cityblock":
+        return cityblock_distances(A, B)
+    squares = squared_distances(A, B)
+    if metric == "squared":
+        return squares
+    squares += smoothing
+    return np.sqrt(squares, out=squares)
 
 
 def squared_distances(A: Array, B: Array) -> Array:
@@ -18,43 +35,41 @@ def squared_distances(A: Array, B: Array) -> Array:
     # Two extra columns let one matrix product add the norms too, which saves two passes.
     left = np.column_stack([A, np.einsum("ij,ij->i", A, A), np.ones(len(A), A.dtype)])
     right = np.column_stack([-2 * B, np.ones(len(B), B.dtype), np.einsum("ij,ij->i", B, B)])
-    distances = left @ right.T
-    return np.maximum(distances, 0, out=distances)
+    squares = left @ right.T
+    return np.maximum(squares, 0, out=squares)
 
 
 def cityblock_distances(A: Array, B: Array) -> Array:
     """Σ |a − b| for A (n, d) and B (m, d), as (n, m)."""
     dtype = np.result_type(A, B, np.float32)
-    distances = np.zeros((len(A), len(B)), dtype)
-    _add_gaps(np.array(A, dtype, order="C"), np.array(B.T, dtype, order="C"), distances)
-    return distances
+    rows, columns = np.array(A, dtype, order="C"), np.array(B.T, dtype, order="C")
+    sums = np.zeros((len(A), len(B)), dtype)
+    # Fits work in single precision and come back many times; a small prediction comes once.
+    if dtype == np.float64 and A.size * len(B) < _QUICKER_THAN_NUMBA and not _is_compiled():
+        for values, others in zip(rows.T, columns, strict=True):
+            sums += np.abs(values[:, None] - others)
+    else:
+        from coarselearn.numerics.compiled import add_gaps
+
+        add_gaps(rows, columns, sums)
+    return sums
 
 
 def gaussian_kernel(A: Array, B: Array, gamma: float) -> Array:
     """exp(−γ ‖a − b‖²), as (n, m)."""
-    return _decay(squared_distances(A, B), gamma)
+    return decay(squared_distances(A, B), gamma)
 
 
 def laplacian_kernel(A: Array, B: Array, gamma: float) -> Array:
     """exp(−γ Σ |a − b|), as (n, m)."""
-    return _decay(cityblock_distances(A, B), gamma)
+    return decay(cityblock_distances(A, B), gamma)
 
 
-def linear_kernel(A: Array, B: Array) -> Array:
-    """a·b, as (n, m)."""
-    return A @ B.T
+def decay(gaps: Array, gamma: float) -> Array:
+    """exp(−γ · gaps), in place."""
+    gaps *= -float(gamma)
+    return np.exp(gaps, out=gaps)
 
 
-def _decay(distances: Array, gamma: float) -> Array:
-    distances *= -float(gamma)
-    return np.exp(distances, out=distances)
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _add_gaps(rows: Array, columns: Array, out: Array) -> None:
-    # The inner loop runs along B's rows and so vectorises, which SciPy's cdist does not.
-    for i in range(rows.shape[0]):
-        for k in range(rows.shape[1]):
-            value = rows[i, k]
-            for j in range(columns.shape[1]):
-                out[i, j] += abs(value - columns[k, j])
+def _is_compiled() -> bool:
+    return "coarselearn.numerics.compiled" in sys.modules

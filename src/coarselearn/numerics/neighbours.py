@@ -2,10 +2,11 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import nnls
-from sklearn.neighbors import NearestNeighbors
 
 from coarselearn.common.arrays import Array
+from coarselearn.numerics.kernels import squared_distances
+
+_FEW_PAIRS = 10**7
 
 
 def nearest(rows: Array, k: int, queries: Array | None = None) -> tuple[Array, Array]:
@@ -13,7 +14,12 @@ def nearest(rows: Array, k: int, queries: Array | None = None) -> tuple[Array, A
 
     Without queries, each row's nearest other rows. If there are fewer than k, all of them.
     """
-    search = NearestNeighbors(n_neighbors=min(k, len(rows) - (queries is None)))
+    k = min(k, len(rows) - (queries is None))
+    if queries is not None and (found := _plainly_nearest(rows, k, queries)):
+        return found
+    from sklearn.neighbors import NearestNeighbors
+
+    search = NearestNeighbors(n_neighbors=k)
     # The search expands ‖a − b‖², which far from the origin would cancel to noise.
     centre = rows.mean(axis=0)
     return search.fit(rows - centre).kneighbors(None if queries is None else queries - centre)
@@ -48,6 +54,25 @@ def as_graph(weights: Array, neighbours: Array) -> sparse.csr_array:
     return sparse.csr_array((weights.flatten(), neighbours.flatten(), starts), (n_rows, n_rows))
 
 
+def _plainly_nearest(rows: Array, k: int, queries: Array) -> tuple[Array, Array] | None:
+    """`nearest` by brute force, which spares a small prediction the import of scikit-learn.
+
+    None if there are too many pairs, or rows tie for the last place: saved models break such ties
+    as scikit-learn's search does.
+    """
+    if len(rows) * len(queries) > _FEW_PAIRS:
+        return None
+    squares = squared_distances(queries, rows)
+    order = np.argpartition(squares, range(min(k + 1, len(rows))), axis=1)[:, : k + 1]
+    least = np.take_along_axis(squares, order, axis=1)
+    if (least[:, k:] - least[:, k - 1 : k] <= 1e-10 * rows.var(axis=0).sum()).any():
+        return None
+    gaps = [np.linalg.norm(rows[place] - queries, axis=1) for place in order.T[:k]]
+    return np.column_stack(gaps), order[:, :k]
+
+
 def _nnls(parts: Array, target: Array) -> Array:
+    from scipy.optimize import nnls  # slow to import, and most models do without
+
     # Near-copies among the parts can need more than SciPy's default of three steps for each.
     return nnls(parts.T, target, maxiter=100 * len(parts))[0]

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy.special import ndtri
 
 from coarselearn.common.arrays import Array
 
@@ -51,6 +50,8 @@ def rank_scaling(X: Array, *, normal: bool = True) -> Scaling:
     >>> rank_scaling(X)(X).ravel().round(2)
     array([-1.22,  0.  ,  1.22])
     """
+    from scipy.special import ndtri  # slow to import, and predicting does without
+
     # Knots crowd into the tails, where normal scores change fastest.
     levels = (1 - np.cos(np.linspace(0, np.pi, _KNOTS))) / 2
     positions = np.round(levels * (len(X) - 1)).astype(int)

@@ -1,18 +1,15 @@
 """Views of the features: a scaling, some axes and a distance, which together make a kernel."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from coarselearn.common.arrays import Array
 from coarselearn.numerics.chunks import Mapper, row_slices
-from coarselearn.numerics.kernels import cityblock_distances, squared_distances
+from coarselearn.numerics.kernels import Metric, distances
 from coarselearn.numerics.scaling import Scaling
 
-# Near 0 a square root would blow rounding errors up; adding this keeps the kernel definite.
-_SMOOTHING = 1e-3
 _WIDTH_ROWS = 300
 
 
@@ -22,7 +19,9 @@ class View:
 
     scaling: Scaling
     axes: Array  # a weight for each column (d,), or a projection (d, k)
-    metric: Literal["cityblock", "squared", "euclidean"]
+    metric: Metric
+    # Near 0 a square root would blow rounding errors up; adding this keeps the kernel definite.
+    smoothing: float = 1e-3
 
     def embed(self, X: Array, dtype: DTypeLike = np.float32, map_: Mapper = map) -> Array:
         """Rows (n, d) as points (n, k) of the view."""
@@ -35,13 +34,7 @@ class View:
 
     def distances(self, A: Array, B: Array) -> Array:
         """Between the points A (n, k) and B (m, k), as (n, m)."""
-        if self.metric == "cityblock":
-            return cityblock_distances(A, B)
-        squares = squared_distances(A, B)
-        if self.metric == "squared":
-            return squares
-        squares += _SMOOTHING
-        return np.sqrt(squares, out=squares)
+        return distances(A, B, self.metric, self.smoothing)
 
     def kernel(self, A: Array, B: Array) -> Array:
         """Between the points A (n, k) and B (m, k), as (n, m)."""
@@ -57,25 +50,6 @@ class View:
             return self
         factor = distance / mean
         return replace(self, axes=self.axes * factor ** (0.5 if self.metric == "squared" else 1))
-
-
-@dataclass
-class Expansion:
-    """A fitted function: a weighted sum of a view's kernel at some points, plus a constant."""
-
-    view: View
-    centres: Array  # (m, k)
-    coefficients: Array  # (m, outputs)
-    offset: float
-
-    def __call__(self, X: Array, map_: Mapper = map) -> Array:
-        """Its values (n, outputs) at the rows X (n, d)."""
-        points, centres = self.view.embed(X, np.float64, map_), self.centres.astype(np.float64)
-
-        def values(rows: slice) -> Array:
-            return self.view.kernel(points[rows], centres) @ self.coefficients + self.offset
-
-        return np.concatenate(list(map_(values, row_slices(len(X), len(centres)))))
 
 
 def decorrelating_axes(scaled: Array, columns: Array) -> Array:

@@ -10,9 +10,11 @@ from sklearn.utils import Tags
 from coarselearn.baselines.shared.expansion import MAX_SQUARE
 from coarselearn.common.arrays import Array
 from coarselearn.learners.shares import TwoClassLearner
-from coarselearn.numerics.chunks import row_slices
-from coarselearn.numerics.kernels import gaussian_kernel, squared_distances
+from coarselearn.numerics.kernels import squared_distances
 from coarselearn.numerics.svm import fit_svc
+from coarselearn.predictors.kernels import MachineVote
+from coarselearn.predictors.links import TwoSided
+from coarselearn.predictors.records import on_dense
 from coarselearn.proportions.membership import rows_of_groups
 from coarselearn.proportions.target import GroupShares
 
@@ -35,6 +37,8 @@ Labeller = Callable[[Group], tuple[Array, Array] | None]
 class GroupVote(TwoClassLearner):
     """Base of `QGP` and `RankedQGP`, which differ in how they label a group's rows.
 
+    The decision function is the mean vote of the groups, each +1 for the second class or −1.
+
     Attributes
     ----------
     scales_ : array (machines, features)
@@ -50,21 +54,6 @@ class GroupVote(TwoClassLearner):
 
     C: float
     sigma: float | None
-
-    def decision_function(self, X: Any) -> Array:
-        """The mean vote of the groups, each +1 for the second class or −1 for the first."""
-        X = self._features(X)
-        votes = np.full(len(X), self.fixed_votes_)
-        ends = self.n_support_.cumsum()
-        # Far narrower blocks than usual stay in the processor's cache through all the machines.
-        for block in row_slices(len(X), 16 * max(self.n_support_.max(initial=0), X.shape[1])):
-            for scale, end, count, intercept in zip(
-                self.scales_, ends, self.n_support_, self.intercept_, strict=True
-            ):
-                own = slice(end - count, end)
-                kernel = gaussian_kernel(X[block] * scale, self.support_[own], 1.0)
-                votes[block] += np.sign(kernel @ self.dual_coef_[own] + intercept)
-        return votes / self.n_groups_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -105,6 +94,9 @@ class GroupVote(TwoClassLearner):
         self.intercept_ = np.array(intercepts)
         self.fixed_votes_ = float(constant.sum() + (0.5 if target.overall[1] > 0.5 else -0.5))
         self.n_groups_ = len(shares)
+        machines = self.scales_, self.support_, self.dual_coef_, self.n_support_, self.intercept_
+        vote = MachineVote(*machines, self.fixed_votes_, self.n_groups_)
+        self.predictor_ = on_dense(vote, TwoSided())
 
 
 def _scale(rows: Array, sigma: float | None) -> Array:

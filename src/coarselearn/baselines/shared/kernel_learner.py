@@ -1,11 +1,8 @@
 """What the support vector baselines have in common."""
 
-from typing import Any
-
 from coarselearn.baselines.shared.expansion import (
-    MAX_BLOCKED_ROWS,
+    MAX_CHUNKED_ROWS,
     MAX_SQUARE,
-    Expansion,
     Kernel,
     KernelName,
     group_kernel,
@@ -15,6 +12,9 @@ from coarselearn.baselines.shared.expansion import (
 from coarselearn.common.arrays import Array
 from coarselearn.learners.shares import TwoClassLearner
 from coarselearn.numerics.svm import fit_svr
+from coarselearn.predictors.kernels import Expansion
+from coarselearn.predictors.links import TwoSided
+from coarselearn.predictors.records import on_dense
 from coarselearn.proportions.target import GroupShares
 
 
@@ -25,23 +25,22 @@ class KernelLearner(TwoClassLearner):
     gamma: float | None
     expansion_: Expansion
 
-    def decision_function(self, X: Any) -> Array:
-        """A score for each row, positive for the second class."""
-        features = self._features(X)
-        return self.expansion_(features)
+    def _keep(self, rows: Array, coef: Array, intercept: float) -> None:
+        self.expansion_ = pruned(Kernel(self.kernel, self.gamma), rows, coef, intercept)
+        self.predictor_ = on_dense(self.expansion_, TwoSided())
 
     def _regress_on_means(
         self, X: Array, target: GroupShares, values: Array, tubes: Array, bounds: Array
     ) -> None:
         """Fit a function whose mean over each group lies in a tube around the group's value."""
         self._refuse_above(MAX_SQUARE, len(values), "groups")
-        self._refuse_above(MAX_BLOCKED_ROWS, len(X), "rows")
+        self._refuse_above(MAX_CHUNKED_ROWS, len(X), "rows")
         kernel = Kernel(self.kernel, self.gamma)
         rows, averaging = merge_equal_rows(X, target.averaging)
         coef, intercept, _ = fit_svr(group_kernel(kernel, rows, averaging), values, tubes, bounds)
-        self.expansion_ = pruned(kernel, rows, coef @ averaging, intercept)
+        self._keep(rows, coef @ averaging, intercept)
 
-    def _members_and_kernel(self, X: Array, target: GroupShares) -> tuple[Array, Array]:
+    def _rows_and_kernel(self, X: Array, target: GroupShares) -> tuple[Array, Array]:
         """The rows of one group after another, and their kernel matrix."""
         self._refuse_above(MAX_SQUARE, target.member.nnz, "rows in groups")
         rows = X[target.member.indices]

@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from coarselearn.candidates.target import Mask
 from coarselearn.common.arrays import Array
+from coarselearn.learners.base import Probabilistic
 from coarselearn.learners.candidates import CandidateLearner
+from coarselearn.predictors.links import Softmax
+from coarselearn.predictors.records import Chain, Linear, Predictor, on_dense
 
 
 class LinearLearner(CandidateLearner):
@@ -20,19 +22,19 @@ class LinearLearner(CandidateLearner):
         self.coef_ = np.zeros((mask.shape[1], X.shape[1]))
         self.intercept_ = np.full(mask.shape[1], -np.inf)
         self.coef_[named], self.intercept_[named] = self._solve(X, mask[:, named])
+        self.predictor_ = self._predictor()
         return self
 
     def _solve(self, X: Array, mask: Mask) -> tuple[Array, Array]:
         """Return the coefficients (classes, features) and the intercepts (classes,)."""
         raise NotImplementedError
 
-    def _class_scores(self, X: Any) -> Array:
-        return self._features(X) @ self.coef_.T + self.intercept_
+    def _predictor(self) -> Predictor:
+        return on_dense(Linear(self.coef_.T, self.intercept_))
 
 
-class LogisticLearner(LinearLearner):
+class LogisticLearner(LinearLearner, Probabilistic):
     """A linear learner whose scores are logits."""
 
-    def predict_proba(self, X: Any) -> Array:
-        """Return the class probabilities, (rows, classes)."""
-        return softmax(self._class_scores(X), axis=1)
+    def _predictor(self) -> Predictor:
+        return Chain([super()._predictor(), Softmax()])

@@ -7,6 +7,8 @@ from scipy.optimize import lsq_linear, minimize_scalar
 
 from coarselearn.common.arrays import Array
 from coarselearn.numerics.chunks import row_slices
+from coarselearn.predictors.links import SoftLog, Softmax
+from coarselearn.predictors.records import Chain, Mix, Predictor
 
 _SOFTNESS = 0.03
 _FLOOR = 0.003
@@ -32,6 +34,15 @@ class Link:
         models, rows, classes = scores.shape
         parts = (inputs_of(scores[:, part]) for part in row_slices(rows, 8 * models * classes))
         return np.concatenate([_softmax(self.logits(inputs)) for inputs in parts])
+
+    def predictor(self, members: list[Predictor]) -> Predictor:
+        """The record of the link on the members' rough probabilities."""
+        slopes, powers = self.coefficients.reshape(2, -1).tolist()
+        logits: list[Predictor] = [
+            Chain([member, SoftLog(4 * slope, power, _SOFTNESS, _FLOOR)])
+            for member, slope, power in zip(members, slopes, powers, strict=True)
+        ]
+        return Chain([Mix(logits, np.ones(len(logits)), self.biases), Softmax(widest=30.0)])
 
     def logits(self, inputs: Array) -> Array:
         weighted = np.tensordot(self.coefficients.astype(inputs.dtype), inputs, 1)

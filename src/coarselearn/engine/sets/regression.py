@@ -9,7 +9,9 @@ from coarselearn.common.arrays import Array
 from coarselearn.numerics.chunks import Mapper
 from coarselearn.numerics.landmarks import sample_rows
 from coarselearn.numerics.ridge import ExactRidge, LandmarkRidge
-from coarselearn.numerics.views import Expansion, View
+from coarselearn.numerics.views import View
+from coarselearn.predictors.kernels import view_expansion
+from coarselearn.predictors.records import Predictor
 
 
 @dataclass
@@ -45,12 +47,12 @@ class Regression:
         map_: Mapper = map,
     ) -> None:
         points = view.embed(data.X, map_=map_)
-        self._view, self._centres, self._even = view, points[centres], 1 / data.mask.shape[1]
+        self._view, self.centres, self._even = view, points[centres], 1 / data.mask.shape[1]
         self._solver: ExactRidge | LandmarkRidge
         if len(centres) == len(points):
             self._solver = ExactRidge(view.kernel(points, points), data.ridges(ridge), data.blocks)
         else:
-            landmarks = self._centres
+            landmarks = self.centres
             self._solver = LandmarkRidge(
                 lambda rows: view.kernel(points[rows], landmarks),
                 centres,
@@ -64,7 +66,10 @@ class Regression:
         """Each row's rough probabilities (n, c), from the other blocks' soft labels (n, c)."""
         return self._solver.held_out(labels - self._even) + self._even
 
-    def fitted(self, labels: Array) -> Expansion:
-        """The fit to all the soft labels (n, c)."""
-        coefficients = self._solver.coefficients(labels - self._even)
-        return Expansion(self._view, self._centres, coefficients, self._even)
+    def coefficients(self, labels: Array) -> Array:
+        """Of the centres' kernels, in the fit to all the soft labels (n, c)."""
+        return self._solver.coefficients(labels - self._even)
+
+    def fitted(self, labels: Array) -> Predictor:
+        """That fit."""
+        return view_expansion(self._view, self.centres, self.coefficients(labels), self._even)

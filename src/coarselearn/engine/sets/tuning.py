@@ -76,12 +76,12 @@ def _pilot(view: View, data: Training, random: np.random.RandomState) -> tuple[R
     found = resolve(
         lambda labels: model.held_out(labels)[None], data.mask, data.weights, _PILOT_ROUNDS, random
     )
-    fit = model.fitted(found.posterior)
-    first, second = (model.fitted(random.permutation(found.posterior)) for _ in range(2))
+    fit = model.coefficients(found.posterior)
+    first, second = (model.coefficients(random.permutation(found.posterior)) for _ in range(2))
     some = sample_rows(len(data.X), _GRADIENT_ROWS, random)
-    distances = view.distances(fit.centres[some], fit.centres)
-    slopes, by_chance = np.exp(-distances) / distances, (first.coefficients, second.coefficients)
-    return found, gradient_relevance(fit.centres, some, slopes, fit.coefficients, by_chance)
+    distances = view.distances(model.centres[some], model.centres)
+    slopes, by_chance = np.exp(-distances) / distances, (first, second)
+    return found, gradient_relevance(model.centres, some, slopes, fit, by_chance)
 
 
 def _best_ridge(view: View, data: Training, labels: Array) -> float:

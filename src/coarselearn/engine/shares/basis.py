@@ -13,10 +13,11 @@ from coarselearn.numerics.chunks import row_slices
 from coarselearn.numerics.landmarks import whitener
 from coarselearn.numerics.scaling import Scaling, clipped_scaling, rank_scaling
 from coarselearn.numerics.spectrum import principal_axes
+from coarselearn.predictors.records import Chain, Columns, Linear, Predictor, Stack, Standardize
 
 
 @dataclass
-class Block:
+class Components:
     """One shape on some columns: (raw features − mean) @ projection, which has unit variances.
 
     `variances` are those of the components before they were scaled.
@@ -24,7 +25,7 @@ class Block:
 
     shape: str
     columns: Array
-    anchors: list[Array]
+    raw: Predictor
     mean: Array
     projection: Array
     variances: Array
@@ -33,7 +34,7 @@ class Block:
         """The raw features, less their mean."""
         shape = SHAPES[self.shape]
         rows = (ranked if shape.on_ranks else clipped)[:, self.columns]
-        return shape.expand(rows, *self.anchors) - self.mean
+        return self.raw(rows) - self.mean
 
     def priors(self) -> Array:
         """(kernels, components): prior variances that sum to one."""
@@ -43,11 +44,11 @@ class Block:
 
 @dataclass
 class Basis:
-    """Two scalings of the columns, the blocks that read them, and their features' order."""
+    """Two scalings of the columns, the parts that read them, and their features' order."""
 
     clipped: Scaling
     ranked: Scaling
-    blocks: list[Block]
+    parts: list[Components]
     order: Array | None = None
 
     @classmethod
@@ -59,42 +60,55 @@ class Basis:
     def on_columns(self, X: Array, columns: Array, random: np.random.RandomState) -> Self:
         """Every shape on just these columns, with the same scalings."""
         clipped, ranked = (scaled[:, columns] for scaled in self._scaled(X, np.float32))
-        blocks = [
-            _learn_block(name, ranked if shape.on_ranks else clipped, columns, random)
+        parts = [
+            _learn_components(name, ranked if shape.on_ranks else clipped, columns, random)
             for name, shape in SHAPES.items()
         ]
-        return replace(self, blocks=blocks)
+        return replace(self, parts=parts)
 
     def __call__(self, X: Array, dtype: DTypeLike = np.float32) -> Array:
         """The features (n, width) of rows (n, d)."""
         scaled = self._scaled(X, dtype)
-        parts = [block.centred(*scaled) @ block.projection for block in self.blocks]
-        features = np.hstack([np.empty((len(X), 0), dtype), *parts])
+        values = [part.centred(*scaled) @ part.projection for part in self.parts]
+        features = np.hstack([np.empty((len(X), 0), dtype), *values])
         return features if self.order is None else features.take(self.order, axis=1)
+
+    def predictor(self) -> Predictor:
+        """The record of the features of dense rows, in double precision."""
+        width, parts = len(self.clipped.knots), []
+        for part in self.parts:
+            columns = Columns(part.columns + width * SHAPES[part.shape].on_ranks)
+            parts.append(
+                Chain([columns, part.raw, Standardize(part.mean, 1.0), Linear(part.projection)])
+            )
+        order = Columns(np.arange(self.width) if self.order is None else self.order)
+        return (
+            Chain([Stack([self.clipped, self.ranked]), Stack([*parts]), order]) if parts else order
+        )
 
     def sums(self, member: sparse.sparray, X: Array) -> Array:
         """member (groups, n) @ the features, projecting only the sums. For an unselected basis."""
         scaled = self._scaled(X, np.float32)
-        return np.hstack([member @ each.centred(*scaled) @ each.projection for each in self.blocks])
+        return np.hstack([member @ each.centred(*scaled) @ each.projection for each in self.parts])
 
     @property
     def width(self) -> int:
-        return sum(len(block.variances) for block in self.blocks)
+        return sum(len(part.variances) for part in self.parts)
 
     def priors(self) -> Array:
         """(kernels, width): the prior variance that each kernel gives to each feature."""
-        return linalg.block_diag(*(block.priors() for block in self.blocks))
+        return linalg.block_diag(*(part.priors() for part in self.parts))
 
     def select(self, features: Array) -> Self:
-        """Keep these features, in this order, and only the blocks that they need."""
+        """Keep these features, in this order, and only the parts that they need."""
         kept = np.isin(np.arange(self.width), features)
-        ends = np.cumsum([len(block.variances) for block in self.blocks])
-        blocks = [
-            replace(block, projection=block.projection[:, own], variances=block.variances[own])
-            for block, own in zip(self.blocks, np.split(kept, ends[:-1]), strict=True)
+        ends = np.cumsum([len(part.variances) for part in self.parts])
+        parts = [
+            replace(part, projection=part.projection[:, own], variances=part.variances[own])
+            for part, own in zip(self.parts, np.split(kept, ends[:-1]), strict=True)
             if own.any()
         ]
-        return replace(self, blocks=blocks, order=features.argsort().argsort())
+        return replace(self, parts=parts, order=features.argsort().argsort())
 
     def _scaled(self, X: Array, dtype: DTypeLike) -> tuple[Array, Array]:
         return self.clipped(X, dtype), self.ranked(X, dtype)
@@ -105,16 +119,18 @@ def basis_slices(rows: int, columns: int) -> list[slice]:
     return row_slices(rows, max(columns, 4 * LANDMARKS))
 
 
-def _learn_block(name: str, rows: Array, columns: Array, random: np.random.RandomState) -> Block:
+def _learn_components(
+    name: str, rows: Array, columns: Array, random: np.random.RandomState
+) -> Components:
     shape = SHAPES[name]
-    anchors = shape.anchors(rows, random)
-    raw = shape.expand(rows, *anchors)
+    expand = shape.learn(rows, random)
+    raw = expand(rows)
     mean = raw.mean(axis=0, dtype=np.float64).astype(raw.dtype)
     centred = (raw - mean) / len(raw) ** 0.5
     if shape.is_kernel:
-        whitening = whitener(shape.expand(anchors[0], *anchors))
+        whitening = whitener(expand(expand.centres))
         variances, axes = principal_axes(centred @ whitening)
         axes = whitening @ axes
     else:
         variances, axes = principal_axes(centred, LANDMARKS)
-    return Block(name, columns, anchors, mean, axes / np.sqrt(variances), variances)
+    return Components(name, columns, expand, mean, axes / np.sqrt(variances), variances)

@@ -9,6 +9,8 @@ from scipy.special import softmax
 from coarselearn.common.arrays import Array
 from coarselearn.engine.shares.probit import Probit
 from coarselearn.engine.shares.self_training import self_train
+from coarselearn.predictors.links import Softmax
+from coarselearn.predictors.records import Chain, Linear, Mix, Predictor
 from coarselearn.proportions.tallies import Tallies
 
 _WEIGHTS = np.linspace(0, 1, 11)
@@ -41,19 +43,10 @@ class Blend:
         self_trained = softmax((features @ self.coef).astype(float), axis=1)
         return (1 - self.weight) * self.probit.proba(features) + self.weight * self_trained
 
-    def totals(self, features: Array) -> tuple[Array, ...]:
-        """The sums over some rows that `count` needs. Those of several slices can be added."""
-        proba = self.proba(features)
-        return proba.sum(axis=0), (proba * (1 - proba)).sum(axis=0), *self.probit.totals(features)
-
-    def count(self, totals: list[Array], correlated: float) -> tuple[Array, Array]:
-        """The mean and variance (classes,) of the rows' count.
-
-        `correlated` is the sum of a row's correlations with the other rows.
-        """
-        mean, spread, gradient, probit_spread, doubt = totals
-        chance = spread * np.maximum(1 - doubt / (probit_spread + 1e-12), 0)
-        return mean, spread + correlated * chance + self.probit.variance(gradient)
+    def predictor(self) -> Predictor:
+        """The record of `proba`."""
+        members = [self.probit.predictor(), Chain([Linear(self.coef), Softmax()])]
+        return Mix(members, np.array([1 - self.weight, self.weight]))
 
 
 def _settled(proba: Array) -> float:

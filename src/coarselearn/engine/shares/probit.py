@@ -15,6 +15,8 @@ from scipy.special import log_softmax, logsumexp, ndtr, ndtri, softmax
 
 from coarselearn.common.arrays import Array
 from coarselearn.numerics.chunks import Mapper, row_slices
+from coarselearn.predictors.links import NormalCdf, Tilt, TwoSided
+from coarselearn.predictors.records import Chain, Columns, Linear, Predictor
 from coarselearn.proportions.tallies import LEAST_NOISE, Tallies
 
 _SCALES = np.array([0.1, 0.3, 0.8, 2.0, 5.0, 12.0])  # standard deviations of a row's score
@@ -44,20 +46,11 @@ class Probit:
         proba = ndtr(scores * [-1, 1] if scores.shape[1] == 1 else scores) + 1e-9
         return proba / proba.sum(axis=1, keepdims=True)
 
-    def totals(self, features: Array) -> tuple[Array, Array, Array]:
-        """Sums over the rows, for a class's count.
-
-        Its expectation's gradient in the weights (width, outputs); Σ p(1 − p), (outputs,); and the
-        part of that which is doubt about the weights rather than chance.
-        """
-        features = features[:, : len(self.mean)]
-        scores = features @ self.mean
-        p, slopes = ndtr(scores), _density(scores)
-        return features.T @ slopes, (p * (1 - p)).sum(axis=0), self.doubt * (slopes**2).sum(axis=0)
-
-    def variance(self, gradient: Array) -> Array:
-        """(outputs,): of an expected count with that gradient, from the weights' uncertainty."""
-        return np.maximum(np.einsum("io,oij,jo->o", gradient, self.covariance, gradient), 0)
+    def predictor(self) -> Predictor:
+        """The record of `proba`."""
+        sides = [TwoSided()] if self.mean.shape[1] == 1 else []
+        leading = Columns(np.arange(len(self.mean)))
+        return Chain([leading, Linear(self.mean), *sides, NormalCdf(floor=1e-9), Tilt()])
 
 
 class ProbitProblem:

@@ -12,9 +12,10 @@ from coarselearn.common.arrays import Array
 from coarselearn.engine.shares.basis import Basis, basis_slices
 from coarselearn.engine.shares.evidence import Regression, relevant_columns, weigh
 from coarselearn.engine.shares.shapes import PLAIN_LINEAR, bends
-from coarselearn.engine.shares.trust import Trust, judge, shuffle_test
+from coarselearn.engine.shares.trust import judge, shuffle_test
 from coarselearn.numerics.chunks import Mapper
 from coarselearn.numerics.landmarks import sample_rows
+from coarselearn.predictors.shares import Trust
 from coarselearn.proportions.tallies import Tallies
 from coarselearn.proportions.target import GroupShares
 
@@ -67,7 +68,7 @@ def select(X: Array, y: GroupShares, random: Random, map_: Mapper) -> Selection:
         narrow = basis.on_columns(sample, columns, random)
         rival = weigh(group_sums(narrow.sums), narrow.priors(), tallies)
         evidence = np.append(evidence, rival.evidence + log_prior + _NARROW_PRIOR)
-        basis = replace(basis, blocks=basis.blocks + narrow.blocks)
+        basis = replace(basis, parts=basis.parts + narrow.parts)
         if evidence.argmax() >= len(priors):
             correlation = rival.correlation
 

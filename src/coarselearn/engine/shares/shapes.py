@@ -1,19 +1,22 @@
 """The shapes that a boundary between classes may take, each as raw features of a row.
 
 Shares say little, so much depends on offering a few likely shapes. None of them sees a share.
-A shape maps standardised rows (n, d), and anchors learnt from the training rows, to (n, width).
+A shape is learnt from standardised rows (n, d), as a record that maps such rows to (n, width).
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from coarselearn.common.arrays import Array
-from coarselearn.numerics.kernels import gaussian_kernel, laplacian_kernel, squared_distances
+from coarselearn.numerics.kernels import squared_distances
 from coarselearn.numerics.landmarks import sample_rows
 from coarselearn.numerics.spectrum import principal_axes
+from coarselearn.predictors.kernels import KernelValues
+from coarselearn.predictors.records import Chain
+from coarselearn.predictors.shapes import Bends, Isolation, Memberships, Remoteness
 
 Random = np.random.RandomState
 
@@ -25,62 +28,38 @@ _SHARPEST = 8  # the most dimensions that a cluster's membership is made sharp f
 
 @dataclass(frozen=True)
 class Shape:
-    """How to learn a shape's anchors and expand a row, and the priors that it offers.
+    """How to learn a shape's record, and the priors that it offers.
 
     Each of the `powers` is one kernel: a principal component's prior variance is its variance in
     the data to that power. Above one, it says that classes differ where the rows differ most.
     """
 
-    anchors: Callable[[Array, Random], list[Array]]
-    expand: Callable[..., Array]
+    learn: Callable[[Array, Random], Any]
     powers: tuple[float, ...] = (1.0,)
     on_ranks: bool = False
     is_kernel: bool = False
 
 
-def bends(rows: Array) -> Array:
-    """Each column, and then each column folded at its middle: (n, 2d)."""
-    return np.hstack([rows, 0.6 * np.abs(rows)])
+bends = Bends(0.6)
 
 
-def _gaussian(rows: Array, landmarks: Array) -> Array:
-    return gaussian_kernel(rows, landmarks, 1 / rows.shape[1])
+def _gaussian(rows: Array, random: Random) -> KernelValues:
+    return KernelValues("squared", _k_means(rows, LANDMARKS, 3, random), 1 / rows.shape[1])
 
 
-def _laplacian(rows: Array, landmarks: Array) -> Array:
-    return laplacian_kernel(rows, landmarks, 1 / rows.shape[1])
+def _laplacian(rows: Array, random: Random) -> KernelValues:
+    return KernelValues("cityblock", _some_rows(rows, random), 1 / rows.shape[1])
 
 
-def _memberships(rows: Array, *clusterings: Array) -> Array:
-    """Soft memberships. A clustering (clusters, d + 1) holds each logit's slopes and intercept."""
-    logits = (each[:, :-1] @ rows.T + each[:, -1:] for each in clusterings)
-    return np.vstack([softmax(each, axis=0) for each in logits]).T
+def _isolation(rows: Array, random: Random) -> Isolation:
+    return Isolation(_some_rows(rows, random), _NEIGHBOURS, 0.04 * rows.shape[1])
 
 
-def _remoteness(rows: Array, sphering: Array) -> Array:
-    """The logarithm of the Mahalanobis distance from the middle of the data."""
-    return np.log1p(((rows @ sphering) ** 2).sum(axis=1, keepdims=True))
+def _some_rows(rows: Array, random: Random) -> Array:
+    return rows[sample_rows(len(rows), LANDMARKS, random)]
 
 
-def _isolation(rows: Array, others: Array) -> Array:
-    """The logarithm of the distance to some near rows; the nearest may be the row itself."""
-    near = np.sort(squared_distances(rows, others), axis=1)[:, 1 : _NEIGHBOURS + 1]
-    return np.log(near.sum(axis=1, keepdims=True) / _NEIGHBOURS + 0.04 * rows.shape[1])
-
-
-def _no_anchors(rows: Array, random: Random) -> list[Array]:
-    return []
-
-
-def _some_rows(rows: Array, random: Random) -> list[Array]:
-    return [rows[sample_rows(len(rows), LANDMARKS, random)]]
-
-
-def _landmarks(rows: Array, random: Random) -> list[Array]:
-    return [_k_means(rows, LANDMARKS, 3, random)]
-
-
-def _clusterings(rows: Array, random: Random) -> list[Array]:
+def _clusters(rows: Array, random: Random) -> Memberships:
     clusterings = []
     for count in _CLUSTERS:
         centres = _k_means(rows, count, 10, random)
@@ -88,12 +67,12 @@ def _clusterings(rows: Array, random: Random) -> list[Array]:
         spread = squared_distances(rows, centres).min(axis=1).mean() + 1e-3
         precision = min(rows.shape[1], _SHARPEST) / spread
         clusterings.append(precision * np.column_stack([centres, -(centres**2).sum(axis=1) / 2]))
-    return clusterings
+    return Memberships(clusterings)
 
 
-def _sphering(rows: Array, random: Random) -> list[Array]:
+def _remoteness(rows: Array, random: Random) -> Remoteness:
     variances, axes = principal_axes(rows / len(rows) ** 0.5, LANDMARKS)
-    return [axes / np.sqrt(variances + 0.05)]
+    return Remoteness(axes / np.sqrt(variances + 0.05))
 
 
 def _k_means(rows: Array, count: int, steps: int, random: Random) -> Array:
@@ -109,11 +88,11 @@ def _k_means(rows: Array, count: int, steps: int, random: Random) -> Array:
 
 PLAIN_LINEAR = 0  # its place among the kernels of the shapes below
 SHAPES = {
-    "linear": Shape(_no_anchors, np.asarray, powers=(1, 0.3, 2)),
-    "additive": Shape(_no_anchors, bends, powers=(1, 2), on_ranks=True),
-    "gaussian": Shape(_landmarks, _gaussian, powers=(1, 2), is_kernel=True),
-    "laplacian": Shape(_some_rows, _laplacian, powers=(1, 2), on_ranks=True, is_kernel=True),
-    "clusters": Shape(_clusterings, _memberships),
-    "remoteness": Shape(_sphering, _remoteness),
-    "isolation": Shape(_some_rows, _isolation),
+    "linear": Shape(lambda *_: Chain([]), powers=(1, 0.3, 2)),
+    "additive": Shape(lambda *_: bends, powers=(1, 2), on_ranks=True),
+    "gaussian": Shape(_gaussian, powers=(1, 2), is_kernel=True),
+    "laplacian": Shape(_laplacian, powers=(1, 2), on_ranks=True, is_kernel=True),
+    "clusters": Shape(_clusters),
+    "remoteness": Shape(_remoteness),
+    "isolation": Shape(_isolation),
 }

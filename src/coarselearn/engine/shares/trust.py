@@ -1,61 +1,18 @@
 """How far a fit to group shares can be trusted, judged with no true label."""
 
-from dataclasses import dataclass
-from typing import Literal
-
 import numpy as np
 
 from coarselearn.common.arrays import Array
 from coarselearn.engine.shares.evidence import Regression, correlations
+from coarselearn.predictors.shares import Trust, Verdict
 from coarselearn.proportions.scores import group_r2
 from coarselearn.proportions.tallies import Tallies
 from coarselearn.proportions.target import GroupShares
-
-Verdict = Literal["signal", "no signal", "too few groups to tell"]
 
 _SHUFFLES = 399
 _LEVEL = 0.025
 _FEWEST_FOR_SIGNAL = 8
 _FEWEST_FOR_NO_SIGNAL = 30  # with fewer, useful models often fail the test
-
-
-@dataclass(frozen=True)
-class Trust:
-    """How well each group's shares are predicted from the other groups'.
-
-    Attributes
-    ----------
-    verdict : "signal", "no signal" or "too few groups to tell"
-    r2 : float
-        1 if held-out shares are met, 0 if they are predicted no better than by the overall share.
-    p_value : float
-        How often shuffled shares follow the features as closely as the given ones do.
-    ids : array (groups,)
-        The groups that were judged: at most 2,000, of one grouping.
-    given, predicted : array (groups, classes)
-    """
-
-    verdict: Verdict
-    r2: float
-    p_value: float
-    ids: Array
-    given: Array
-    predicted: Array
-
-    def __str__(self) -> str:
-        groups = f"{len(self.ids):,} group{'s' * (len(self.ids) > 1)}"
-        finding = {
-            "signal": "Signal: the features predict the shares of held-out groups.",
-            "no signal": "No signal: held-out shares are not clearly better predicted by the "
-            "features than by the overall share.",
-            "too few groups to tell": "Too few groups to tell whether the features predict shares.",
-        }[self.verdict]
-        return (
-            f"{finding} Over {groups}, R² is {self.r2:.2f} (0 is always predicting the overall "
-            f"share, 1 is perfect; p = {self.p_value:.2g} against shuffled shares). "
-            "This validates totals, not rows: a model can get groups' shares right and single "
-            "rows wrong. To check rows, audit it against a few true labels."
-        )
 
 
 def judge(y: GroupShares, held_out: Array, p_value: float) -> Trust:
