@@ -138,7 +138,7 @@ def test_plaggd_is_the_alternation_of_three_quadratic_programs():
     belief = over_simplices(lambda F: (2 * (F - S @ F) ** 2 + (F - outputs) ** 2).sum(), MASK)
 
     model = PLAGGD(n_neighbors=4, n_rounds=1, label_weight=2, feature_weight=3).fit(X, MASK)
-    np.testing.assert_allclose(model._class_scores(NEW), regress(belief, NEW), atol=0.01)
+    np.testing.assert_allclose(model._scores(NEW), regress(belief, NEW), atol=0.01)
 
 
 def test_plaggd_refuses_too_many_rows():

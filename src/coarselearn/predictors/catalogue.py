@@ -1,6 +1,6 @@
 """The closed list of what a model file can name. A released tag keeps its meaning for good."""
 
-from coarselearn.features import columns, encoding, text
+from coarselearn.features import columns, encoder, encoding, profile, text
 from coarselearn.methods import METHODS
 from coarselearn.numerics import scaling
 from coarselearn.predictors import kernels, links, neighbours, records, shapes, shares
@@ -13,6 +13,9 @@ RECORDS: dict[str, type] = {
     "vectors": columns.Vectors,
     "texts": text.Texts,
     "grams": text.Grams,
+    "encoder": encoder.Encoder,
+    "profile": profile.Profile,
+    "tally": profile.Tally,
     "scaling": scaling.Scaling,
     "pick": records.Pick,
     "columns": records.Columns,

@@ -160,9 +160,12 @@ def _read(node: Any, reader: Reader) -> Any:
     match node:
         case {"record": [tag, content]} if tag in RECORDS:
             return RECORDS[tag](**reader.by_name(content))
-        case {"estimator": {"name": name, **rest}} if name in ESTIMATORS:
-            parameters, fitted = (reader.by_name(rest.pop(key)) for key in ("parameters", "fitted"))
-            return SavedModel(name, parameters, fitted, **rest)
+        case {"estimator": {"name": name}} if name in ESTIMATORS:
+            content = node["estimator"]
+            parameters, fitted = (reader.by_name(content[key]) for key in ("parameters", "fitted"))
+            return SavedModel(
+                name, parameters, fitted, content["probabilities"], content["withheld"]
+            )
         case {"record": [name, _]} | {"estimator": {"name": name}}:
             raise InputError(f"names the class {name}, which is not one of coarselearn's own.")
     raise ValueError("unknown kind of value")
