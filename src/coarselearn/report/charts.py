@@ -4,23 +4,24 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from coarselearn.report.contest import CEILING, FLOOR, Contest
 from coarselearn.report.page import Picture
 from coarselearn.report.statistics import critical_difference, friedman, mean_ranks
-from coarselearn.report.style import BLUE, GREY, Looks, add_legend, panels, shortened
+from coarselearn.report.style import BLUE, GREY, Looks, add_legend, log_x_axis, panels, shortened
 
 MOST_PANELS = 12
 _LEAST_DATASETS = 5  # with fewer, a test of ranks can show next to nothing
-PLAIN_NUMBERS = FuncFormatter(lambda value, _: f"{value:g}")
 
 
 def against_difficulty(contest: Contest, styles: Looks, prefix: str) -> Iterator[Picture]:
-    """Against ambiguity or group size, for the data sets on which that varies."""
+    """Against ambiguity, votes or group size, for the data sets on which that varies."""
     by_size = contest.supervision == "shares"
     if by_size:
         level, name = contest.table("group_size").iloc[:, 0], "rows per group"
+    elif contest.supervision == "votes":
+        level, name = contest.table("per_row").iloc[:, 0], "votes per row"
     else:
         level = (contest.table("p") * contest.table("r")).iloc[:, 0].astype(float).round(9)
         name = "false labels per row (p × r)"
@@ -43,7 +44,7 @@ def against_difficulty(contest: Contest, styles: Looks, prefix: str) -> Iterator
         axis.set(title=dataset, xlabel=name)
     figure.supylabel(contest.metric.heading, fontsize=9)
     add_legend(figure, styles)
-    what = "group size" if by_size else "ambiguity"
+    what = {"shares": "group size", "votes": "votes per row"}.get(contest.supervision, "ambiguity")
     caption = f"Accuracy against {what}. Settings that fall on the same point are averaged."
     yield Picture(f"{prefix}-{what.replace(' ', '-')}", caption, figure)
 
@@ -65,13 +66,10 @@ def against_time(contest: Contest, styles: Looks, prefix: str) -> Iterator[Pictu
     }
     for method, style in points.items():
         axis.plot(seconds[method], scores[method], **style)
-    axis.set(xscale="log", xlabel="seconds per fit", ylabel=contest.metric.heading)
-    axis.set_xlim(seconds.min() / 2, seconds.max() * 2)
+    axis.set(xlabel="seconds per fit", ylabel=contest.metric.heading)
+    log_x_axis(axis, seconds)
     room = max(1, 0.12 * (scores.max() - scores.min()))  # a tiny gap must not look large
     axis.set_ylim(scores.min() - room, scores.max() + room)
-    axis.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
-    axis.xaxis.set_major_formatter(PLAIN_NUMBERS)
-    axis.xaxis.set_minor_locator(NullLocator())
     add_legend(figure, points, "outside right upper")
     caption = "The mean score against the typical time of a fit (the geometric mean of medians)."
     yield Picture(f"{prefix}-time", caption, figure)

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import LogLocator, NullLocator
 
 from coarselearn.common.arrays import Array
 from coarselearn.experiment.metrics import Evidence, Predictions
-from coarselearn.report.charts import PLAIN_NUMBERS
 from coarselearn.report.page import Picture
-from coarselearn.report.style import GREY, Looks, add_legend, panels, shortened
+from coarselearn.report.style import GREY, Looks, add_legend, log_x_axis, panels, shortened
 
 Outcome = tuple[Predictions, Evidence]
 
@@ -53,11 +51,8 @@ def classes_and_calibration(
         by_size.plot(sizes[sizes > 0], 100 * right / sizes[sizes > 0], **dots)
         if all(predictions.proba is not None for predictions, _ in own):
             calibration.plot(*(100 * reliability(own)), **styles[method])
-    by_size.set(xscale="log", xlabel="rows in the class", ylabel="Accuracy in the class (%)")
-    by_size.set(ylim=(-3, 103), xlim=(sizes[sizes > 0].min() / 2, sizes.max() * 2))
-    by_size.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
-    by_size.xaxis.set_major_formatter(PLAIN_NUMBERS)
-    by_size.xaxis.set_minor_locator(NullLocator())
+    by_size.set(xlabel="rows in the class", ylabel="Accuracy in the class (%)", ylim=(-3, 103))
+    log_x_axis(by_size, sizes[sizes > 0])
     caption = "Accuracy per class against class size; a dot is a class of one data set."
     if calibration.lines:
         calibration.axline((100, 100), slope=1, color=GREY, linewidth=0.8, linestyle=":")

@@ -66,5 +66,5 @@ def least_certain(
             rows[-1].append("any" if mask[row].all() else some_of(classes[mask[row]]))
     header = ["data row" if ids is None else str(ids.name), "likeliest", "next"]
     header += [] if mask is None else ["candidates"]
-    caption = f"{who}: the least certain rows, where a true label would tell most."
+    caption = f"{who}: the rows whose class is least certain."
     return Table(name, caption, header, rows, labels=len(header))

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, NullLocator
 
 WIDTH = 9.0  # inches
 STYLE: dict[Any, Any] = {
@@ -56,6 +57,14 @@ def panels(count: int, height: float = 2.4, *, roomy: bool = False) -> tuple[Fig
     FigureCanvasAgg(figure)  # keeps one renderer for measuring text
     figure.set_layout_engine("constrained", h_pad=0.08, w_pad=0.08)
     return figure, [figure.add_subplot(rows, columns, at + 1) for at in range(count)]
+
+
+def log_x_axis(axis: Axes, values: Any) -> None:
+    """A logarithmic scale with room around `values`, labelled in plain numbers."""
+    axis.set(xscale="log", xlim=(values.min() / 2, values.max() * 2))
+    axis.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    axis.xaxis.set_major_formatter("{x:,g}")
+    axis.xaxis.set_minor_locator(NullLocator())
 
 
 def add_legend(figure: Figure, styles: Looks, where: str = "outside upper center") -> None:

@@ -38,12 +38,12 @@ class VoteModel:
         weight = np.ones(len(votes.row)) if weights is None else weights[votes.row]
         self._weight = weight / weight[weight > 0].mean() if weight.any() else weight
         self._mass = self._weight * votes.share
-        self._pair = pd.factorize(votes.annotator * len(votes.classes) + votes.answer)[0]
+        self._pair = votes.pairs()
         self._met = self._annotator_sums(self._mass) - self._weight
 
         overall = np.bincount(votes.answer, self._mass, len(votes.classes)) + 1
         usual = (overall[votes.answer] - self._mass) / (overall.sum() - self._weight)
-        given = _sums(self._pair, self._mass)[self._pair] - self._mass
+        given = sums_by(self._pair, self._mass)[self._pair] - self._mass
         self._habit = (given + _ALPHA * usual) / (self._met + _ALPHA)
         self._skill = np.full(len(votes.row), _FIRST_SKILL)
         self._set_likelihood(self._prior())
@@ -74,7 +74,7 @@ class VoteModel:
 
         own = self._mass[:, None] * posterior
         met = self._annotator_sums(own) - self._weight[:, None] * posterior
-        given = _sums(self._pair, own)[self._pair] - own
+        given = sums_by(self._pair, own)[self._pair] - own
         self._set_likelihood((given + _ALPHA * self._prior()) / (met + _ALPHA))
         return self._likelihood
 
@@ -84,26 +84,17 @@ class VoteModel:
         If nothing bears the answers out, neither other answers nor the features, then one sound
         annotator cannot be told from none, and the accuracies are NaN.
         """
-        votes = self._votes
-        right = votes.share * self._posterior[votes.row, votes.answer]
-        count, right = (_sums(votes.annotator, each) for each in (votes.share, right))
-        accuracy = (right + _SKILL_VOTES * right.sum() / count.sum()) / (count + _SKILL_VOTES)
-        if not self._borne_out():
-            accuracy[:] = np.nan
-        table = pd.DataFrame(
-            {"votes": count.round().astype(int), "accuracy": accuracy},
-            index=votes.annotators[: len(count)].rename("annotator"),
-        )
-        return table[count > 0].sort_values("votes", ascending=False, kind="stable")
+        table = accuracy_table(self._votes, self._posterior, _SKILL_VOTES)
+        return table if self._borne_out() else table.assign(accuracy=np.nan)
 
     def _borne_out(self) -> bool:
         """Whether answers follow the other evidence on their rows, by two standard errors."""
         votes = self._votes
         own = votes.share[:, None] * (votes.answer[:, None] == np.arange(len(votes.classes)))
         turn = pd.factorize(votes.row * len(votes.annotators) + votes.annotator)[0]
-        others = (self._proba + votes.tally())[votes.row] - _sums(turn, own)[turn]
+        others = (self._proba + votes.tally())[votes.row] - sums_by(turn, own)[turn]
         usual = self._annotator_sums(others) / self._annotator_sums(np.ones((len(own), 1)))
-        support = _sums(votes.row, votes.share * (others - usual)[self._said])
+        support = sums_by(votes.row, votes.share * (others - usual)[self._said])
         return bool(support.sum() > 2 * np.linalg.norm(support) + 1e-6)
 
     def _prior(self) -> Array:
@@ -115,16 +106,31 @@ class VoteModel:
 
     def _annotator_sums(self, values: Array) -> Array:
         """For each vote, the sum of `values` over all votes of its annotator."""
-        return _sums(self._votes.annotator, values)[self._votes.annotator]
+        return sums_by(self._votes.annotator, values)[self._votes.annotator]
 
     def _set_likelihood(self, chances: Array) -> None:
         votes = self._votes
-        logs = _sums(votes.row, votes.share[:, None] * np.log(chances), len(votes))
+        logs = sums_by(votes.row, votes.share[:, None] * np.log(chances), len(votes))
         self.log_scale = logs.max(axis=1)
         self._likelihood = np.exp(np.maximum(logs - self.log_scale[:, None], _LOG_FLOOR))
 
 
-def _sums(index: Array, values: Array, size: int = 0) -> Array:
+def accuracy_table(votes: Votes, posterior: Array, prior_votes: float = 0.0) -> pd.DataFrame:
+    """Each annotator's expected share of right votes, with `prior_votes` of the mean mixed in."""
+    right = sums_by(votes.annotator, votes.share * posterior[votes.row, votes.answer])
+    count = sums_by(votes.annotator, votes.share)
+    active = np.flatnonzero(count)
+    accuracy = (right[active] + prior_votes * right.sum() / count.sum()) / (
+        count[active] + prior_votes
+    )
+    table = pd.DataFrame(
+        {"votes": count[active].round().astype(int), "accuracy": accuracy},
+        index=votes.annotators[active].rename("annotator"),
+    )
+    return table.sort_values("votes", ascending=False, kind="stable")
+
+
+def sums_by(index: Array, values: Array, size: int = 0) -> Array:
     """Add up the rows of `values` that have the same `index`."""
     shape = max(size, index.max(initial=-1) + 1), len(index)
     return sparse.csc_array((np.ones(len(index)), index, np.arange(len(index) + 1)), shape) @ values

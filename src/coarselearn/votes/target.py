@@ -112,6 +112,10 @@ class Votes:
         """The votes for each class: (rows, classes)."""
         return sparse.coo_array((self.share, (self.row, self.answer)), shape=self.shape).toarray()
 
+    def pairs(self) -> Array:
+        """A number for each vote, shared by those with the same annotator and answer: (votes,)."""
+        return pd.factorize(self.annotator * len(self.classes) + self.answer)[0]
+
     def with_labels(self, labels: Any) -> Self:
         """The same votes with other `labels`."""
         votes = copy(self)
