@@ -16,21 +16,21 @@ _FEWEST_DRAWN = 8  # fewer annotators are quicker to read in the table
 
 
 def reliability(
-    name: str, who: str, annotators: pd.DataFrame, votes: Votes, labels: Array | None = None
+    name: str, annotators: pd.DataFrame, votes: Votes, labels: Array | None = None
 ) -> Iterator[Block]:
     """`annotators` is a model's `annotators_`, and `labels` any true labels, None if unknown."""
     table = annotators[["votes", "accuracy"]].set_axis(annotators.index.map(str))
     table = table.sort_values("votes", ascending=False, kind="stable")
     if table["accuracy"].isna().all():
         yield (
-            f"{who}: neither the other annotators nor the features bear the answers out, so "
+            "Neither the other annotators nor the features bear the answers out, so "
             "there is no telling who is right. Have several annotators answer the same rows."
         )
         return
     tally = np.bincount(votes.answer, votes.share) / votes.share.sum()
     chance = float(tally @ tally)
     yield (
-        f"{who}: {counted(len(table), 'annotator')} gave {counted(table['votes'].sum(), 'vote')}, "
+        f"{counted(len(table), 'annotator')} gave {counted(table['votes'].sum(), 'vote')}, "
         f"of which about {np.average(table['accuracy'], weights=table['votes']):.0%} are right; "
         f"answering at random gets about {chance:.0%}. These estimates use no true label. They "
         "cannot see a mistake that all of a row's annotators share, so they tend to be high."

@@ -7,6 +7,7 @@ from coarselearn.common.arrays import Array
 from coarselearn.common.errors import some_of
 from coarselearn.report.page import Picture, Table
 from coarselearn.report.style import BLUE, GREY, panels, shortened
+from coarselearn.votes.target import Votes
 
 _MOST_ROWS, _MOST_CLASSES, _MOST_DOTS = 10, 6, 1500
 
@@ -55,7 +56,13 @@ def confused_labels(name: str, dataset: str, mask: Array, classes: Array) -> Tab
 
 
 def least_certain(
-    name: str, who: str, belief: Array, classes: Array, ids: pd.Series | None, mask: Array | None
+    name: str,
+    who: str,
+    belief: Array,
+    classes: Array,
+    ids: pd.Series | None,
+    mask: Array | None,
+    votes: Votes | None = None,
 ) -> Table:
     """The rows whose likeliest class is least likely; `belief` is (rows, classes)."""
     rows = []
@@ -64,7 +71,15 @@ def least_certain(
         rows.append([str(row + 1 if ids is None else ids.iloc[row]), *best])
         if mask is not None:
             rows[-1].append("any" if mask[row].all() else some_of(classes[mask[row]]))
+        if votes is not None:
+            rows[-1].append(_answers(votes[[row]]))
     header = ["data row" if ids is None else str(ids.name), "likeliest", "next"]
     header += [] if mask is None else ["candidates"]
+    header += [] if votes is None else ["votes"]
     caption = f"{who}: the rows whose class is least certain."
     return Table(name, caption, header, rows, labels=len(header))
+
+
+def _answers(votes: Votes) -> str:
+    given = zip(votes.annotators[votes.annotator], votes.classes[votes.answer], strict=True)
+    return some_of(f"{who}: {answer}" for who, answer in given) or "none"

@@ -1,6 +1,6 @@
 """The report on one fitted model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib import rc_context
 from numpy.typing import NDArray
 
-from coarselearn.report import label_free
+from coarselearn.report import annotators, label_free
 from coarselearn.report.page import Block, Finding, Listing, Page, Section
 from coarselearn.report.style import STYLE
 from coarselearn.tables.dataset import Dataset
@@ -23,8 +23,12 @@ def write_model_report(
     read: list[str],
     quality: list[str],
     belief: NDArray[Any] | None,
+    more: Sequence[Section] = (),
 ) -> None:
-    """`read` and `quality` are what the command printed; `belief` is (training rows, classes)."""
+    """`read` and `quality` are what the command printed; `belief` is (training rows, classes).
+
+    `more` are further sections, which come first.
+    """
     headline, _, rest = " ".join(quality[0].split()).partition(". ")
     alarming = hasattr(model, "trust_") and model.trust_.verdict != "signal"
     finding = Finding(
@@ -32,15 +36,26 @@ def write_model_report(
     )
     with rc_context(STYLE):
         evidence = list(_evidence(model, data, name, belief))
+        crowd = list(_annotators(model, data))
     about: list[Block] = [
         Listing("Rows, columns and classes", "\n".join(read), folded=False),
         Listing("The model's parameters", repr(model)),
         f"Made with coarselearn {version('coarselearn')}.",
     ]
-    sections = [Section("Where it is unsure", evidence), Section("What was read", about)]
-    Page(f"Model for {name}", [finding], [each for each in sections if each.blocks]).write_html(
-        path
-    )
+    sections = [
+        *more,
+        Section("The annotators", crowd),
+        Section("Where it is unsure", evidence),
+        Section("What was read", about),
+    ]
+    page = Page(f"Model for {name}", [finding], [each for each in sections if each.blocks])
+    page.write_html(path)
+
+
+def _annotators(model: Any, data: Dataset) -> Iterator[Block]:
+    if data.votes is not None and hasattr(model, "annotators_"):
+        labels = None if data.labels is None else data.labels.to_numpy(object, na_value=None)
+        yield from annotators.reliability("annotators", model.annotators_, data.votes, labels)
 
 
 def _evidence(model: Any, data: Dataset, name: str, belief: NDArray[Any] | None) -> Iterator[Block]:
@@ -52,4 +67,6 @@ def _evidence(model: Any, data: Dataset, name: str, belief: NDArray[Any] | None)
     if mask is not None:
         yield label_free.confused_labels("pairs", name, mask, classes)
     if belief is not None:
-        yield label_free.least_certain("uncertain", name, belief, classes, data.ids, mask)
+        yield label_free.least_certain(
+            "uncertain", name, belief, classes, data.ids, mask, data.votes
+        )
