@@ -1,4 +1,8 @@
-"""The examples in the manual run, and its links and lists are true."""
+"""The examples in the manual run and print what it shows, and its links and lists are true.
+
+An `output` fence right after an example shows what that prints; a line of "..." stands for any
+lines. With WRITE_OUTPUTS=1, the tests fill those fences in, and add one for Python that prints.
+"""
 
 import os
 import re
@@ -15,6 +19,7 @@ from coarselearn.experiment.config import read_config
 from coarselearn.experiment.plan import Planner
 from coarselearn.methods import METHODS
 
+NUMBER = r"-?\d+(?:,\d{3})*(?:\.\d+)?"
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 
 
@@ -30,21 +35,75 @@ def pages_with(language):
     return [name for name in PAGES if blocks(name, language)]
 
 
+def shows(shown, printed):
+    """The same words, and figures within the few percent that machines can differ by."""
+    words = r"\s+".join(map(re.escape, re.sub(NUMBER, "\0", shown).split()))
+    pattern = words.replace(r"\.\.\.", r"(?s:.*?)").replace("\0", rf"\s*({NUMBER})")
+    if not (match := re.fullmatch(pattern.replace(r"\s+(?s:.*?)\s+", "(?s:.*?)"), printed.strip())):
+        return False
+    for figure, found in zip(re.findall(NUMBER, shown), match.groups(), strict=True):
+        last_place = 10.0 ** -len(figure.partition(".")[2]) if "." in figure else 0
+        figure, found = (float(each.replace(",", "")) for each in (figure, found))
+        if abs(found - figure) > 0.03 * abs(figure) + 1.5 * last_place:
+            return False
+    return True
+
+
+def check_examples(name, language, run):
+    def checked(match):
+        example, code, shown = match.groups()
+        printed = run(code)
+        if shown is not None and shows(shown, printed):
+            return match[0]
+        if not os.environ.get("WRITE_OUTPUTS"):
+            assert shown is None, f"{name} shows\n{shown}\nbut the example prints\n{printed}"
+        elif shown is not None or (printed and language == "python"):
+            return f"{example}\n```output\n{printed}```\n"
+        return match[0]
+
+    body = r"((?:(?!```).*\n)*)```\n"
+    page = re.sub(rf"(?m)(^```{language}\n{body})(?:\n```output\n{body})?", checked, text(name))
+    if page != text(name):
+        PAGES[name].write_text(page, encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("printed", "same"),
+    [
+        ("read 1,000 rows\nof 3 kinds\nshare  0.251", True),
+        ("read 1,000 rows\nof 3 kinds\nshare 0.3", False),
+        ("read 100 rows\nof 3 kinds\nshare 0.25", False),
+        ("read 1,000 rows\nof 3 kinds\ncount 0.25", False),
+    ],
+)
+def test_outputs_are_compared_by_words_and_figures(printed, same):
+    assert shows("read 1,000 rows\n...\nshare 0.25\n", printed) == same
+
+
 @pytest.mark.parametrize("name", pages_with("python"))
-def test_python_examples(name, in_scratch):
+def test_python_examples(name, in_scratch, capsys):
     namespace = {}
-    for block in blocks(name, "python"):
-        exec(compile(block, name, "exec"), namespace)
+
+    def run(code):
+        exec(compile(code, name, "exec"), namespace)
+        return capsys.readouterr().out
+
+    check_examples(name, "python", run)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", pages_with("sh"))
 def test_shell_examples(name, study):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    lines = "".join(blocks(name, "sh")).replace("\\\n", "").splitlines()
-    for line in lines:
-        if line.startswith("coarselearn "):
-            subprocess.run(line, shell=True, check=True, cwd=study.folder, env={"PATH": path})
+    env = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+    def run(code):
+        return "".join(
+            subprocess.check_output(line, shell=True, cwd=study.folder, env=env, encoding="utf-8")
+            for line in code.replace("\\\n", "").splitlines()
+            if line.startswith("coarselearn ")
+        )
+
+    check_examples(name, "sh", run)
 
 
 def test_the_config_example_is_valid(in_scratch):

@@ -1,40 +1,34 @@
+import ast
 import re
 import subprocess
 import sys
 from pathlib import Path
 
+from studies import ROOT
+
 import coarselearn
 
 PACKAGE = Path(coarselearn.__file__).parent
-LAYERS = [
-    {"common"},
-    {"methods"},
-    {"numerics"},
-    {"candidates"},
-    {"votes"},
-    {"proportions"},
-    {"features"},
-    {"predictors"},
-    {"engine"},
-    {"crosstab"},
-    {"learners"},
-    {"baselines"},
-    {"papers"},
-    {"estimators"},
-    {"tables"},
-    {"datasets"},
-    {"experiment"},
-    {"report"},
-    {"cli"},
-]
-LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
+# The manual lists the layers, each above all that it may import.
+MANUAL = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+LAYERS = re.findall(r"^\| `(\w+)(?:/|\.py)` \|", MANUAL, re.MULTILINE)
 
 
-def test_imports_point_one_way():
+def imported_layers(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            names = [f"{node.module}.{alias.name}" for alias in node.names]
+        yield from (name.split(".")[1] for name in names if name.startswith("coarselearn."))
+
+
+def test_imports_point_down_the_layers():
     for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
         own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        imported = re.findall(r"^ *(?:from|import) coarselearn\.(\w+)", path.read_text(), re.M)
-        assert not [name for name in imported if name != own and LEVEL[name] >= LEVEL[own]], path
+        assert own in LAYERS, f"add {own} to docs/architecture.md"
+        allowed = {*LAYERS[LAYERS.index(own) :], "__version__", "EXPORTS"}
+        assert set(imported_layers(path)) <= allowed, path
 
 
 def test_planning_imports_nothing_heavy():

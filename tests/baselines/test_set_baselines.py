@@ -181,7 +181,6 @@ def test_awkward_but_valid_input_just_works(learner):
     mask[-1, :3] = True
     settings = {"n_neighbors": 5} if "n_neighbors" in learner().get_params() else {}
     assert learner(**settings).fit(rows, mask).score(rows, labels) == 1
-    assert set(learner().fit(np.ones((3, 2)), ["a", "b", {"a", "b"}]).predict([[0, 1]])) <= {
-        "a",
-        "b",
-    }
+    for common, rare in ("ab", "ba"):  # equal rows can only be given their commoner class
+        model = learner().fit(np.ones((4, 2)), [common, common, rare, {common, rare}])
+        assert model.predict([[1, 1], [0, 1]]).tolist() == [common, common]

@@ -29,7 +29,7 @@ from coarselearn.baselines import (
 )
 from coarselearn.baselines.alter_svm import anneal, best_signs
 from coarselearn.baselines.shared.expansion import Kernel, group_kernel, merge_equal_rows
-from coarselearn.baselines.shared.members import Members
+from coarselearn.baselines.shared.grouped_rows import GroupedRows
 from coarselearn.baselines.shared.probit_chain import sample_weights
 from coarselearn.numerics import chunks
 from coarselearn.proportions.simulate import draw_shares
@@ -186,7 +186,7 @@ def brute_force_signs(scores, y, share_cost):
 def test_alter_svms_label_step_is_optimal(share_cost):
     y, scores = data(n=45, noise=0.3)[2], np.random.default_rng(1).normal(size=45)
     expected = brute_force_signs(scores, y, share_cost)
-    np.testing.assert_array_equal(best_signs(scores, Members(y), share_cost), expected)
+    np.testing.assert_array_equal(best_signs(scores, GroupedRows(y), share_cost), expected)
 
 
 def test_alter_svm_anneals_as_its_paper_says():
@@ -199,7 +199,7 @@ def test_alter_svm_anneals_as_its_paper_says():
         while not np.array_equal(before, signs):
             svm = SVC(kernel="precomputed", C=cost, tol=1e-9).fit(kernel, signs)
             before, signs = signs, brute_force_signs(svm.decision_function(kernel), y, 10 / cost)
-    _, coef, intercept = anneal(kernel, start, Members(y), 1.0, 10.0)
+    _, coef, intercept = anneal(kernel, start, GroupedRows(y), 1.0, 10.0)
     np.testing.assert_allclose(kernel @ coef + intercept, svm.decision_function(kernel), atol=0.01)
 
 
@@ -216,7 +216,7 @@ def test_the_probit_chain_samples_the_posterior():
     weights = stats.beta.pdf([0.3, 0.8], 8 * true_shares + 1, 8 * (1 - true_shares) + 1).prod(
         axis=1
     )
-    chain = np.array(list(islice(sample_weights(basis, Members(y), 8, 1, rng), 6000)))
+    chain = np.array(list(islice(sample_weights(basis, GroupedRows(y), 8, 1, rng), 6000)))
     expected = np.average(chances, axis=0, weights=weights)
     np.testing.assert_allclose(ndtr(chain @ basis).mean(axis=0), expected, atol=0.025)
     assert np.mean(chain != 0) == pytest.approx(
@@ -237,12 +237,13 @@ def test_each_learns_from_shares(learner, options):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("learner", [*LEARNERS, QGP()], ids=repr)
-@pytest.mark.parametrize("share", [0.0, 0.75, 1.0])
-@pytest.mark.parametrize("spread", [0, 0.01])
-def test_shares_that_do_not_vary_give_the_commoner_class(learner, share, spread):
-    X = spread * data(n=24)[0]
+@pytest.mark.parametrize("share", [0.0, 0.25, 0.75, 1.0])
+def test_shares_that_do_not_vary_give_the_commoner_class(learner, share):
+    # Q-GP stretches each group's features to [0, 1], so to it no spread is too small to split.
+    spreads = [0] if isinstance(learner, QGP | RankedQGP) else [0, 0.01]
     y = GroupShares(np.arange(24) // 8, dict.fromkeys(range(3), share))
-    assert clone(learner).fit(X, y).predict(X).mean() == pytest.approx(round(share), abs=0.45)
+    for X in (spread * data(n=24)[0] for spread in spreads):
+        assert clone(learner).fit(X, y).predict(X).tolist() == [round(share)] * 24
 
 
 @pytest.mark.parametrize("learner", [*LEARNERS, QGP()], ids=repr)

@@ -1,5 +1,6 @@
 """Models that released versions wrote still open whole, and predict as they did."""
 
+import runpy
 import subprocess
 import sys
 from operator import attrgetter
@@ -21,35 +22,25 @@ from coarselearn.predictors.storage import read_model
 
 KEPT = Path(__file__).parents[1] / "saved_models"
 MODELS = sorted(KEPT.glob("*/*.model"))
-METHODS_OF_A_MODEL = "predict", "predict_proba", "decision_function", "predict_share"
+WRITER = runpy.run_path(str(KEPT / "write.py"))
 
 
 def each_of(paths):
     return pytest.mark.parametrize("path", paths, ids=lambda p: f"{p.parent.name}/{p.stem}")
 
 
-def table_of(path):
-    own = path.with_suffix(".rows.csv")
-    return own if own.exists() else path.with_name("rows.csv")
-
-
 def rows_and_facts(path):
     """Some rows, and the model's attributes and results for them when it was written."""
     facts = dict(np.load(path.with_suffix(".npz")))
-    if "rows" in facts:
-        return facts.pop("rows"), facts
-    kinds = read_model(path).encoding_.kinds
-    dates = [name for name in kinds if kinds[name] == "date"]
-    texts = {name: str for name in kinds if kinds[name] in ("category", "text")}
-    return pd.read_csv(table_of(path), dtype=texts, parse_dates=dates), facts
+    return facts.pop("rows") if "rows" in facts else WRITER["rows_of"](path), facts
 
 
 def assert_facts(model, rows, facts):
-    for name in METHODS_OF_A_MODEL:
+    for name in WRITER["RESULTS"]:
         assert hasattr(model, name) == (name in facts)
     for name, expected in facts.items():
         found = attrgetter(name)(model)
-        found = np.asarray(found(rows) if name in METHODS_OF_A_MODEL else found)
+        found = np.asarray(found(rows) if name in WRITER["RESULTS"] else found)
         if expected.dtype.kind == "f":
             assert_allclose(found, expected, rtol=0, atol=1e-6, err_msg=name)
         else:
@@ -74,7 +65,7 @@ def test_a_kept_model_is_whole_before_and_after_it_is_saved_again(path, tmp_path
 
 @each_of([path for path in MODELS if path.with_suffix(".csv").exists()])
 def test_the_command_gives_a_kept_models_predictions(path, tmp_path):
-    arguments = ["predict", path, table_of(path), "-o", tmp_path / "out.csv"]
+    arguments = ["predict", path, WRITER["table_of"](path), "-o", tmp_path / "out.csv"]
     result = CliRunner().invoke(app, list(map(str, arguments)))
     assert result.exit_code == 0, result.output
     found, expected = pd.read_csv(tmp_path / "out.csv"), pd.read_csv(path.with_suffix(".csv"))
@@ -87,10 +78,13 @@ def test_sparse_rows_are_predicted_as_dense_ones(path):
     assert_facts(load(path), sparse.csr_array(rows), facts)
 
 
-def test_the_newest_kept_format_has_every_method():
-    kept = {path.stem for path in MODELS if path.parent == MODELS[-1].parent}
-    missing = {name for name, method in METHODS.items() if method.storable} - kept
-    assert not missing, "run tests/saved_models/write.py"
+@pytest.mark.parametrize("folder", sorted(KEPT.glob("format-*")), ids=lambda folder: folder.name)
+def test_every_method_of_a_kept_format_has_a_model(folder):
+    kept = {path.stem for path in folder.glob("*.model")}
+    if folder.name == "format-1":
+        assert len(kept) == 39
+    else:
+        assert kept >= set(WRITER["STORABLE"]), "run tests/saved_models/write.py"
 
 
 def test_predicting_imports_nothing_heavy():

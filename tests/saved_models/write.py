@@ -1,7 +1,8 @@
 """Keep one tiny model of every method, to prove that later releases still open this format.
 
 Run `python tests/saved_models/write.py` after adding a method or raising `storage.FORMAT`. It adds
-to `format-<number>/` each model that is not there yet, with its predictions for `rows.csv`.
+to `format-<number>/` each model that is not there yet. Beside it go the command's predictions for
+`rows.csv`, and an .npz of its attributes and of what its methods return for those rows.
 A model of a released format is never written again: its test failing means that users' files broke.
 """
 
@@ -10,13 +11,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from coarselearn import GroupShares, Standardized, save
-from coarselearn.cli.work.predict import predict
+from coarselearn import GroupShares, Standardized, load, save
+from coarselearn.cli import app
 from coarselearn.methods import METHODS
-from coarselearn.predictors.storage import FORMAT
-from coarselearn.tables.source import FileOptions
+from coarselearn.predictors.storage import FORMAT, read_model
 
 STORABLE = [name for name, method in METHODS.items() if method.storable]
+RESULTS = "predict", "predict_proba", "decision_function", "predict_share"
 CLASSES = np.array(["robin", "wren", "tit"])
 
 
@@ -50,6 +51,39 @@ def fitted(name):
     return (model if method.scales_itself else Standardized(model)).fit(features, y)
 
 
+def table_of(path):
+    """The table that a kept model is tried on."""
+    own = path.with_suffix(".rows.csv")
+    return own if own.exists() else path.with_name("rows.csv")
+
+
+def rows_of(path):
+    kinds = read_model(path).encoding_.kinds
+    dates = [name for name in kinds if kinds[name] == "date"]
+    texts = {name: str for name in kinds if kinds[name] in ("category", "text")}
+    return pd.read_csv(table_of(path), dtype=texts, parse_dates=dates)
+
+
+def attributes(model, prefix=""):
+    """The fitted attributes that are plain arrays or numbers, by dotted name."""
+    for name, value in vars(model).items():
+        if name in ("estimator_", "trust_"):
+            yield from attributes(value, f"{prefix}{name}.")
+        elif isinstance(value, np.ndarray | float | int | str) and "_." in f"{prefix}{name}.":
+            yield prefix + name, np.array(np.asarray(value).tolist())
+
+
+def keep(model, path):
+    save(model, path)
+    command = ["predict", path, table_of(path), "-o", path.with_suffix(".csv")]
+    app(list(map(str, command)), standalone_mode=False)
+    facts = dict(attributes(load(path)))
+    for name in RESULTS:
+        if hasattr(model, name):
+            facts[name] = np.array(np.asarray(getattr(model, name)(rows_of(path))).tolist())
+    np.savez_compressed(path.with_suffix(".npz"), allow_pickle=False, **facts)
+
+
 def main():
     folder = Path(__file__).with_name(f"format-{FORMAT}")
     folder.mkdir(exist_ok=True)
@@ -57,8 +91,7 @@ def main():
         made_up(12, 3, seed=1)[0].to_csv(rows, index=False)
     for name in STORABLE:
         if not (path := folder / f"{name}.model").exists():
-            save(fitted(name), path)
-            predict(path, rows, path.with_suffix(".csv"), None, FileOptions())
+            keep(fitted(name), path)
 
 
 if __name__ == "__main__":

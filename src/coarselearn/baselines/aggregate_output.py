@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from coarselearn.baselines.shared.expansion import KernelName
+from coarselearn.baselines.shared.grouped_rows import GroupedRows
 from coarselearn.baselines.shared.kernel_learner import KernelLearner
-from coarselearn.baselines.shared.members import Members
 from coarselearn.common.parameters import Count, NonNegative, Positive, Seed
 from coarselearn.numerics.svm import fit_svc
 
@@ -75,8 +75,8 @@ class AggregateOutput(KernelLearner):
             self._regress_on_means(X, target, target.shares[:, 1] - 0.5, tubes, bounds)
             return self
         rows, kernel = self._rows_and_kernel(X, target)
-        members, random = Members(target), check_random_state(self.random_state)
-        deals = (members.highest(random.random(len(rows))) for _ in range(self.n_draws))
+        grouped, random = GroupedRows(target), check_random_state(self.random_state)
+        deals = (grouped.highest(random.random(len(rows))) for _ in range(self.n_draws))
         machines = [fit_svc(kernel, np.where(deal, 1.0, -1.0), self.C)[:2] for deal in deals]
         coef, intercept = (np.mean(part, axis=0) for part in zip(*machines, strict=True))
         self._keep(rows, coef, float(intercept))

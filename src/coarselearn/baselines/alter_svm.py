@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from coarselearn.baselines.shared.expansion import KernelName
+from coarselearn.baselines.shared.grouped_rows import GroupedRows
 from coarselearn.baselines.shared.kernel_learner import KernelLearner
-from coarselearn.baselines.shared.members import Members
 from coarselearn.common.arrays import Array
 from coarselearn.common.parameters import Count, Positive, Seed
 from coarselearn.numerics.svm import fit_svc
@@ -16,20 +16,20 @@ _FIRST_FRACTION, _GROWTH = 1e-5, 1.5
 _LEAST_GAIN = 1e-4
 
 
-def best_signs(scores: Array, members: Members, share_cost: float) -> Array:
+def best_signs(scores: Array, grouped: GroupedRows, share_cost: float) -> Array:
     """The ±1 labels that minimise Σ hinge + share_cost · Σ |labelled share − given share|.
 
     Turning a group's rows positive from the highest score down gains ever less and costs ever
     more, so each row can be judged by its rank alone.
     """
     gains = _hinge(-scores) - _hinge(scores)
-    surplus = members.ranks(gains) - members.positives[members.group]
-    costs = share_cost * (np.abs(surplus + 1) - np.abs(surplus)) / members.sizes[members.group]
+    surplus = grouped.ranks(gains) - grouped.positives[grouped.group]
+    costs = share_cost * (np.abs(surplus + 1) - np.abs(surplus)) / grouped.sizes[grouped.group]
     return np.where(gains > costs, 1.0, -1.0)
 
 
 def anneal(
-    kernel: Array, signs: Array, members: Members, C: float, C_p: float
+    kernel: Array, signs: Array, grouped: GroupedRows, C: float, C_p: float
 ) -> tuple[float, Array, float]:
     """Alternate from some first labels while C rises: the objective, coef and intercept."""
     cost, coef = _FIRST_FRACTION * C, np.zeros(len(signs))
@@ -39,11 +39,11 @@ def anneal(
         while True:
             # Scores are proportional to a small cost, so the tolerance has to be too.
             coef, intercept, scores = fit_svc(kernel, signs, cost, coef, 1e-3 * min(1, 10 * cost))
-            fitted, signs = signs, best_signs(scores, members, C_p / cost)
-            misses = np.abs(np.add.reduceat(signs > 0, members.starts) - members.positives)
+            fitted, signs = signs, best_signs(scores, grouped, C_p / cost)
+            misses = np.abs(np.add.reduceat(signs > 0, grouped.starts) - grouped.positives)
             before = objective
             objective = coef @ (scores - intercept) / 2 + cost * _hinge(signs * scores).sum()
-            objective += C_p * (misses / members.sizes).sum()
+            objective += C_p * (misses / grouped.sizes).sum()
             if before - objective < _LEAST_GAIN or np.array_equal(signs, fitted):
                 break
     return objective, coef, intercept
@@ -104,9 +104,9 @@ class AlterSVM(KernelLearner):
         """Learn from `GroupShares` or plain labels."""
         X, target = self._fit_data(X, y)
         rows, kernel = self._rows_and_kernel(X, target)
-        members, random = Members(target), check_random_state(self.random_state)
+        grouped, random = GroupedRows(target), check_random_state(self.random_state)
         starts = random.choice([-1.0, 1.0], (self.n_restarts, len(rows)))
-        runs = (anneal(kernel, signs, members, self.C, self.C_p) for signs in starts)
+        runs = (anneal(kernel, signs, grouped, self.C, self.C_p) for signs in starts)
         self.objective_, coef, intercept = min(runs, key=lambda run: run[0])
         self._keep(rows, coef, intercept)
         return self

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from coarselearn.baselines.shared.expansion import Kernel, pruned
-from coarselearn.baselines.shared.members import Members
+from coarselearn.baselines.shared.grouped_rows import GroupedRows
 from coarselearn.baselines.shared.probit_chain import sample_weights
 from coarselearn.common.parameters import Count, Positive, Seed
 from coarselearn.learners.base import Probabilistic
@@ -76,7 +76,7 @@ class KernelProbit(TwoClassLearner, Probabilistic):
         centres = rows[sample_rows(len(rows), self.n_landmarks, random)]
         rng = np.random.default_rng(random.randint(2**31))
         chain = sample_weights(
-            kernel(centres, rows), Members(target), self.confidence, self.n_kernels, rng
+            kernel(centres, rows), GroupedRows(target), self.confidence, self.n_kernels, rng
         )
         burn_in = self.n_sweeps // 3
         step = max((self.n_sweeps - burn_in) // _KEPT_DRAWS, 1)

@@ -7,8 +7,8 @@ from scipy import linalg
 from sklearn.utils import Tags, check_random_state
 
 from coarselearn.baselines.shared.expansion import MAX_SQUARE, Kernel, KernelName
+from coarselearn.baselines.shared.grouped_rows import GroupedRows
 from coarselearn.baselines.shared.logistic import fit_logistic
-from coarselearn.baselines.shared.members import Members
 from coarselearn.common.arrays import Array
 from coarselearn.common.parameters import Count, Positive, Seed
 from coarselearn.learners.base import Probabilistic
@@ -212,11 +212,11 @@ class AMM(LMM):
         )
 
     def _fit_weights(self, X: Array, target: GroupShares, space: Whitening) -> Array:
-        weights, members = super()._fit_weights(X, target, space), Members(target)
+        weights, grouped = super()._fit_weights(X, target, space), GroupedRows(target)
         loss = np.inf
         for _ in range(_MAX_ROUNDS):
-            positive = members.highest((weights[1] - weights[0]) @ space.design)
-            operator = np.stack([~positive, positive]) @ space.design.T / len(members)
+            positive = grouped.highest((weights[1] - weights[0]) @ space.design)
+            operator = np.stack([~positive, positive]) @ space.design.T / len(grouped)
             before, (weights, loss) = loss, fit_logistic(space, operator, self.C, weights)
             if before - loss < 1e-6:
                 break

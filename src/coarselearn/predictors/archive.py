@@ -1,4 +1,4 @@
-"""Values as JSON, with their arrays as members of a zip archive. Nothing is pickled.
+"""Values as JSON, with their arrays as entries of a zip archive. Nothing is pickled.
 
 Numbers, text, booleans, None and lists stand for themselves, and all else is {kind: content}.
 """
@@ -62,9 +62,9 @@ class Writer:
             case np.ndarray() if value.dtype == object:
                 return {"objects": [self.each(value.ravel()), value.shape]}
             case np.ndarray():
-                return {"array": self._member(value)}
+                return {"array": self._entry(value)}
             case np.generic():
-                return {"scalar": self._member(np.asarray(value))}
+                return {"scalar": self._entry(np.asarray(value))}
             case None | bool() | int() | float() | str():
                 return value
             case list() if _are_alike_vectors(value):
@@ -85,7 +85,7 @@ class Writer:
                 return {kind: self.each(parts(value))}
         return self._other(value, self)
 
-    def _member(self, array: Array) -> str:
+    def _entry(self, array: Array) -> str:
         name = f"{len(self._archive.filelist)}.npy"
         with self._archive.open(name, "w", force_zip64=True) as file:
             np.lib.format.write_array(file, array, allow_pickle=False)
@@ -106,9 +106,9 @@ class Reader:
             case list():
                 return [self(item) for item in node]
             case {"array": name}:
-                return self._member(name)
+                return self._entry(name)
             case {"scalar": name}:
-                return self._member(name)[()]
+                return self._entry(name)[()]
             case {"objects": [items, shape]}:
                 return np.fromiter(self(items), object, len(items)).reshape(shape)
             case {"vectors": [joined, lengths]}:
@@ -131,7 +131,7 @@ class Reader:
     def by_name(self, items: dict[str, Any]) -> dict[str, Any]:
         return {name: self(item) for name, item in items.items()}
 
-    def _member(self, name: str) -> Array:
+    def _entry(self, name: str) -> Array:
         if name not in self._arrays:
             with self._archive.open(name) as file:
                 np.lib.format.read_magic(file)
@@ -148,7 +148,7 @@ class Reader:
 
 
 def _are_alike_vectors(items: list[Any]) -> bool:
-    """A scaling has two arrays for each column, and a member for each would be slow to read."""
+    """A scaling has two arrays for each column, and an entry for each would be slow to read."""
     vectors = all(isinstance(item, np.ndarray) and item.ndim == 1 for item in items)
     return len(items) > 1 and vectors and len({item.dtype for item in items}) == 1
 

@@ -109,10 +109,10 @@ def _reading(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 def _refuse_bomb(archive: ZipFile, size: int) -> None:
-    members, document = archive.infolist(), archive.getinfo(_DOCUMENT)
-    if any(member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for member in members):
+    entries, document = archive.infolist(), archive.getinfo(_DOCUMENT)
+    if any(entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for entry in entries):
         raise ValueError("zipfile sets no bound on what the other methods unpack")
-    expanded = sum(member.file_size for member in members)
+    expanded = sum(entry.file_size for entry in entries)
     for length, most in (expanded, _MOST_EXPANSION), (document.file_size, _MOST_TEXT_EXPANSION):
         if length > max(most * size, _HARMLESS_BYTES):
             raise InputError(

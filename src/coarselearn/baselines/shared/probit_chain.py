@@ -14,7 +14,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.special import betaln, log_ndtr, ndtri_exp
 
-from coarselearn.baselines.shared.members import Members
+from coarselearn.baselines.shared.grouped_rows import GroupedRows
 from coarselearn.common.arrays import Array
 
 _KERNEL_MOVES = 4
@@ -22,20 +22,20 @@ _PRIOR_STRENGTH = 10.0  # a; b follows from the expected number of kernels
 
 
 def sample_weights(
-    basis: Array, members: Members, confidence: float, expected: float, rng: np.random.Generator
+    basis: Array, grouped: GroupedRows, confidence: float, expected: float, rng: np.random.Generator
 ) -> Iterator[Array]:
-    """Yield β (kernels,) without end, for a basis (kernels, members)."""
+    """Yield β (kernels,) without end, for a basis (kernels, rows)."""
     gram = basis @ basis.T
     chance = min(expected / len(basis), 0.5)
     prior = _PRIOR_STRENGTH, _PRIOR_STRENGTH * (1 - chance) / chance
     used = rng.random(len(basis)) < chance
-    positive = members.highest(rng.random(len(members)))
-    scores, variance = np.zeros(len(members)), 1.0
+    positive = grouped.highest(rng.random(len(grouped)))
+    scores, variance = np.zeros(len(grouped)), 1.0
     while True:
         log_chances = log_ndtr(np.stack([-scores, scores]))
         log_odds = log_chances[1] - log_chances[0]
-        _swap_labels(positive, log_odds, members, rng)
-        _flip_labels(positive, log_odds, members, confidence, rng)
+        _swap_labels(positive, log_odds, grouped, rng)
+        _flip_labels(positive, log_odds, grouped, confidence, rng)
         tail = np.where(positive, log_chances[1], log_chances[0]) - rng.exponential(
             size=len(scores)
         )
@@ -51,12 +51,12 @@ def sample_weights(
 
 
 def _swap_labels(
-    positive: Array, log_odds: Array, members: Members, rng: np.random.Generator
+    positive: Array, log_odds: Array, grouped: GroupedRows, rng: np.random.Generator
 ) -> None:
     """Pair the rows of each group at random and offer each pair a swap, which keeps the count."""
-    order = np.argsort(members.group + rng.random(len(members)))
+    order = np.argsort(grouped.group + rng.random(len(grouped)))
     places = np.arange(rng.integers(2), len(order) - 1, 2)
-    places = places[members.group[places] == members.group[places + 1]]
+    places = places[grouped.group[places] == grouped.group[places + 1]]
     first, second = order[places], order[places + 1]
     gain = np.where(positive[first], -1, 1) * (log_odds[first] - log_odds[second])
     swap = (positive[first] != positive[second]) & (gain > rng.logistic(size=len(gain)))
@@ -65,14 +65,18 @@ def _swap_labels(
 
 
 def _flip_labels(
-    positive: Array, log_odds: Array, members: Members, confidence: float, rng: np.random.Generator
+    positive: Array,
+    log_odds: Array,
+    grouped: GroupedRows,
+    confidence: float,
+    rng: np.random.Generator,
 ) -> None:
     """Draw the label of one random row in each group, given all others."""
-    sizes = members.sizes
-    rows = members.starts + rng.integers(sizes)
-    others = np.add.reduceat(positive, members.starts) - positive[rows]
+    sizes = grouped.sizes
+    rows = grouped.starts + rng.integers(sizes)
+    others = np.add.reduceat(positive, grouped.starts) - positive[rows]
     # A share of exactly 0 or 1 would have no density under any other true share.
-    given = np.clip(members.positives / sizes, 1e-6, 1 - 1e-6)
+    given = np.clip(grouped.positives / sizes, 1e-6, 1 - 1e-6)
     ones = confidence * np.stack([others, others + 1]) / sizes
     zeros = confidence - ones
     fit = ones * np.log(given) + zeros * np.log1p(-given) - betaln(ones + 1, zeros + 1)

@@ -72,7 +72,7 @@ class SetLoss:
         """A preconditioner that costs about one evaluation.
 
         A class's curvature comes from the rows near its boundary, which lie far off centre. So each
-        class's block of the Newton matrix is taken as diagonal after centring on those rows.
+        class's part of the Newton matrix is taken as diagonal after centring on those rows.
         """
         _, proba = soft_maximum(weights @ self.design)
         doubt = proba * (1 - proba)

@@ -9,13 +9,13 @@ from coarselearn.common.arrays import Array
 from coarselearn.proportions.target import GroupShares
 
 
-class Members:
-    """The members of one group after another, for two classes.
+class GroupedRows:
+    """The rows of one group after another, for two classes.
 
     Attributes
     ----------
-    group : array (members,)
-        Each member's group.
+    group : array (rows,)
+        Each row's group.
     starts, sizes : array (groups,)
     positives : array (groups,)
         The count of the second class, which need not be whole.
@@ -31,15 +31,15 @@ class Members:
         return len(self.group)
 
     def order(self, scores: Array) -> Array:
-        """The members by group, and within it from the highest score down."""
+        """The rows by group, and within it from the highest score down."""
         return np.lexsort((-scores, self.group))
 
     def ranks(self, scores: Array) -> Array:
-        """How many of its group come before each member in that order."""
+        """How many of its group come before each row in that order."""
         ranks = np.empty(len(self), dtype=np.intp)
         ranks[self.order(scores)] = np.arange(len(self)) - self.starts[self.group]
         return ranks
 
     def highest(self, scores: Array) -> Array:
-        """Mark as many members of each group as it has positives, from the highest score down."""
+        """Mark as many rows of each group as it has positives, from the highest score down."""
         return self.ranks(scores) < np.round(self.positives)[self.group]
