@@ -1,0 +1,19 @@
+"""Which rows to label next."""
+
+import numpy as np
+
+from coarselearn.common.arrays import Array
+
+
+def rows_to_label(belief: Array, count: int, seed: int = 0) -> Array:
+    """The positions of up to `count` rows that are worth a true label, the best first.
+
+    `belief` (rows, classes) is a model's `label_proba_`. Rows whose class is known are left out.
+
+    >>> rows_to_label(np.array([[1, 0], [0.5, 0.5], [0, 1]]), 2).tolist()
+    [1]
+    """
+    doubt = 1 - (np.asarray(belief, float) ** 2).sum(axis=1)
+    rows = np.flatnonzero(doubt > 1e-5)
+    keys = np.random.default_rng(seed).exponential(size=len(rows)) / doubt[rows]
+    return rows[np.argsort(keys)[:count]]
