@@ -19,7 +19,9 @@ from coarselearn.features.views import Features
 Gradient = Callable[[Array], Array]
 
 RIDGES = (64.0 * 0.25 ** np.arange(8)).tolist()
-_STEPS = 5  # for each ridge
+_FEWEST_STEPS, _MOST_STEPS = 5, 20  # for each ridge; a small problem can afford more
+_WORK = 1e7  # steps × (weights + logits)
+_SETTLED = 0.003  # a step that gains this little of all that the ridge has gained is the last
 _INTERCEPT = 10.0  # the constant feature: so large that the ridge hardly binds it
 
 
@@ -112,11 +114,13 @@ def _path(
     weights = np.zeros((design.width, classes), np.float32)
     logits = np.zeros((len(used), classes), np.float32)
     line = _LineSearch(gradient, logits, used)
+    steps = int(np.clip(_WORK / (weights.size + logits.size), _FEWEST_STEPS, _MOST_STEPS))
     for ridge in RIDGES:
         proba = _softmax(line.logits)
         inverse = 1 / (design.back(proba * (1 - proba) * used[:, None], squared=True) + ridge)
         direction, last_slope, last_size = np.zeros_like(weights), np.zeros_like(weights), np.inf
-        for _ in range(_STEPS):
+        gained = 0.0
+        for _ in range(steps):
             slope = design.back(line.residuals)
             slope += ridge * weights
             descent = inverse * slope
@@ -128,8 +132,11 @@ def _path(
             if (gain := -float(np.vdot(slope, direction))) <= 0:
                 direction, gain = -descent, size
             penalty = ridge * np.vdot(direction, direction)
-            weights += line.move(design.times(direction), gain, float(penalty)) * direction
-            last_slope, last_size = slope, size
+            step = line.move(design.times(direction), gain, float(penalty))
+            weights += step * direction
+            last_slope, last_size, gained = slope, size, gained + step * gain
+            if step * gain < _SETTLED * gained:
+                break
         yield weights, line.logits
 
 
