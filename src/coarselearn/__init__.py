@@ -26,6 +26,8 @@ EXPORTS = {
     "Standardized": "estimators.standardized",
     "with_text": "features.kinds",
     "embed": "features.encoder",
+    "explain": "insight.explanation",
+    "rows_to_label": "insight.labelling",
     "InputError": "common.errors",
     "save": "predictors.storage",
     "load": "predictors.storage",
