@@ -73,7 +73,8 @@ class _Shift:
         self.new, self.old = new / np.maximum(new_of, 1), old / np.maximum(old_of, 1)
         rows = np.maximum(new_of * old_of / np.maximum(new_of + old_of, 1), 1e-9)
         # By Chernoff's bound, a share as far off as this has a chance below exp(−surprise).
-        surprise = rows * (rel_entr(self.new, self.old) + rel_entr(1 - self.new, 1 - self.old))
+        usual = (old + 0.5) / (old_of + 1)  # what training never showed is rare, not impossible
+        surprise = rows * (rel_entr(self.new, usual) + rel_entr(1 - self.new, 1 - usual))
         is_real = (self.new - self.old > _LARGE_SHIFT) & (surprise > -np.log(_RARE))
         self.size = np.where(is_real, self.new - self.old, 0)
 

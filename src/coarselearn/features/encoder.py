@@ -6,8 +6,9 @@ Only a network's graph and JSON files are read from a model's repository, so non
 import hashlib
 import json
 import os
+from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
@@ -177,9 +178,13 @@ def _folder(source: str, revision: str | None) -> Path:
 def _download(name: str, revision: str | None) -> Any:
     from huggingface_hub import snapshot_download
 
+    wanted = [*_NETWORKS, _TOKENIZER, _POOLING]
+    fetch = partial(snapshot_download, name, revision=revision, allow_patterns=wanted)
+    if revision:  # a commit never changes, so a copy in the cache needs no connection
+        with suppress(OSError):
+            return fetch(local_files_only=True)
     try:
-        wanted = [*_NETWORKS, _TOKENIZER, _POOLING]
-        return snapshot_download(name, revision=revision, allow_patterns=wanted)
+        return fetch()
     except (OSError, ValueError) as error:
         raise InputError(
             f"The encoder {name} is not a folder, and could not be fetched from the Hugging Face "

@@ -1,6 +1,7 @@
 """Turning a DataFrame into features, each column by its kind."""
 
 import os
+import warnings
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from coarselearn.common.arrays import Array
-from coarselearn.common.errors import InputError
+from coarselearn.common.errors import InputError, some_of
 from coarselearn.common.spelling import find_columns
 from coarselearn.features.columns import (
     MAX_LEVELS,
@@ -106,6 +107,9 @@ class Encoding:
         if not dense.shape[1]:
             mend = " Text needs the default method, or an encoder." if self.texts else ""
             raise InputError(f"X has no column of numbers, dates or repeated categories.{mend}")
+        if self.texts and not self.encoder:
+            names = some_of(repr(column.name) for column in self.texts)
+            warnings.warn(f"This method cannot use text, and leaves out {names}.", stacklevel=2)
         return dense
 
     def select(self, table: pd.DataFrame) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError
 from coarselearn.features.encoder import embed, encoder_of
 from coarselearn.features.encoding import Encoding
-from coarselearn.features.kinds import with_text
+from coarselearn.features.kinds import Kind, with_text
 from coarselearn.insight.effects import column_effect
 from coarselearn.insight.importance import column_importance
 from coarselearn.insight.words import class_words
@@ -58,7 +58,7 @@ def explain(
     encoding = getattr(model, "encoding_", None)
     table = _as_fitted(pd.DataFrame(X), encoding)
     require_same_rows(len(table), y)
-    kinds = encoding.kinds if encoding else dict.fromkeys(table.columns, "number")
+    kinds: dict[str, Kind] = encoding.kinds if encoding else dict.fromkeys(table.columns, "number")
 
     def predict(rows: pd.DataFrame) -> Array:
         return model.predict_proba(rows if isinstance(X, pd.DataFrame) else rows.to_numpy())
