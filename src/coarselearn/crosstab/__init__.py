@@ -1,0 +1,1 @@
+"""Tables of subgroups × classes from group totals, with their bounds and intervals."""
