@@ -20,6 +20,7 @@ EXPORTS = {
     "QGP": "papers.qgp",
     "RankedQGP": "papers.ranked_qgp",
     "GroupShares": "proportions.target",
+    "infer_crosstab": "crosstab.infer",
     "WholeGroupKFold": "proportions.split",
     "share_r2": "proportions.scores",
     "neg_share_error": "proportions.scores",

@@ -168,7 +168,9 @@ def test_empty_groups_and_rare_subgroups():
 
 def test_a_single_group_has_only_its_bounds():
     table = infer_crosstab(*margins(simulated(groups=1)))
-    np.testing.assert_allclose(table.overall[["low", "high"]], table.overall[["least", "most"]], atol=1e-3)
+    np.testing.assert_allclose(
+        table.overall[["low", "high"]], table.overall[["least", "most"]], atol=1e-3
+    )
     assert "single group" in table.notes[0]
     assert "say little about a" in table.notes[1]
 

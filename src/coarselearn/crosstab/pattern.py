@@ -14,7 +14,7 @@ from coarselearn.crosstab.transitions import Transitions, fit_transitions
 # than their subgroups. The part of them that is kept, by how much the regression explains:
 _EXPLAINED, _KEPT = (0, 0.5, 0.96, 1), (0, 0.85, 0.85, 1)
 # The weights of four causes of doubt, set so that intervals held on elections and on surveys.
-_POSTERIOR, _SHRINKING, _UNEXPLAINED, _FEW_GROUPS = 0.5, 0.4, 1.5, 0.5
+_POSTERIOR, _SHRINKING, _UNEXPLAINED, _FEW_GROUPS = 0.55, 0.5, 1.5, 0.5
 _MOST_GROUPS = 2000
 _ROUGH = 1e-4
 

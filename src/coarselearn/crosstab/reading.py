@@ -89,9 +89,8 @@ def _read(table: pd.DataFrame, what: str, notes: list[str]) -> Margin:
         )
     sums = np.isclose(2 * low, low.sum(axis=1, keepdims=True), rtol=1e-9).all(axis=0)
     if sums.sum() == 1 and table.shape[1] > 2 and len(table) > 2:
-        notes.append(
-            f"Column {quoted(table.columns[sums])} is the sum of the others, not a {what}."
-        )
+        name = quoted(table.columns[sums])
+        notes.append(f"Column {name} is the sum of the others, so it is not taken for a {what}.")
         return Margin(table.columns[~sums], low[:, ~sums], low[:, ~sums], high[:, ~sums])
     return Margin(table.columns, low, low, high)
 

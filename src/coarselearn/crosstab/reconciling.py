@@ -59,23 +59,26 @@ def _filled(margin: Margin, other: Margin, people: Array | None) -> Margin:
     Where it usually covers all, the group's total also narrows the ranges.
     """
     low, high = margin.low, margin.high
-    if (complete := (low == high).all(axis=1)).all():
+    if (low == high).all():
         return margin
-    least, most = (people, people) if people is not None else _sums(other)
-    known = complete & (least == most)
-    sums = low.sum(axis=1)
-    agree = (np.abs(sums - least)[known] <= _ROUNDING).all()
-    usual = sums[known].sum() / least[known].sum() if not agree and least[known].any() else 1
-    room = np.maximum(most * max(usual, 1) - sums, 0)[:, None]
-    capped = np.isinf(high) | agree | (people is not None)
-    high = np.where(capped, np.minimum(high, low + room), high)
+    fewest, most = _sums(margin)
+    others_fewest, others_most = _sums(other) if people is None else (people, people)
+    agree = (np.maximum(fewest - others_most, others_fewest - most) <= _ROUNDING).all()
+    closed = np.isfinite(most + others_most) & (others_most > 0)
+    usual = 1.0
+    if not agree and closed.any():
+        usual = max((fewest + most)[closed].sum(), 1) / (others_fewest + others_most)[closed].sum()
+
+    # A withheld count is taken to be no more than the other table leaves room for.
+    room = np.maximum(others_most * max(usual, 1) - fewest, 0)[:, None]
+    high = np.where(np.isinf(high) | agree, np.minimum(high, low + room), high)
     width = high - low
-    # With no end to the other table's ranges, each range here is taken at its middle.
-    wanted = np.where(np.isfinite(most), (least + most) / 2 * usual, sums + width.sum(axis=1) / 2)
-    spare = np.clip(wanted - sums, 0, width.sum(axis=1))
-    counts = low + width * (spare / np.maximum(width.sum(axis=1), 1e-300))[:, None]
-    if agree and known.any():
-        low = np.clip(least[:, None] - (high.sum(axis=1, keepdims=True) - high), low, counts)
+    wanted = np.clip([usual * others_fewest, usual * others_most], fewest, high.sum(axis=1))
+    filled = (wanted.mean(axis=0) - fewest) / np.maximum(width.sum(axis=1), 1e-300)
+    counts = low + width * filled[:, None]
+    if agree and (closed & (fewest == most)).any():
+        besides = high.sum(axis=1, keepdims=True) - high
+        low = np.clip(others_fewest[:, None] - besides, low, counts)
     return Margin(margin.names, counts, low, high)
 
 

@@ -81,9 +81,8 @@ def fit_transitions(x: Array, y: Array) -> Transitions:
         by_each = _SCALE_WEIGHT / 2 * np.tensordot(x.T, excess, 1)
         more_slope = np.einsum("rcc->rc", by_each) - 2 * np.einsum("rcd,rd->rc", by_each, proba)
         more_slope = more_slope.ravel() + _PSEUDO_PEOPLE / flat
-        more_curvature = _SCALE_WEIGHT / 2 * summed(precision**2) + np.diag(
-            _PSEUDO_PEOPLE / flat**2
-        )
+        more_curvature = _SCALE_WEIGHT / 2 * summed(precision**2)
+        more_curvature += np.diag(_PSEUDO_PEOPLE / flat**2)
 
         jacobian = block_diag(*each)
         gradient = jacobian @ (slope + more_slope) - prior @ logits
