@@ -6,6 +6,7 @@ from scipy.optimize import lsq_linear, minimize
 from scipy.spatial.distance import cdist, pdist
 from scipy.special import softmax
 from sklearn.datasets import make_blobs, make_circles
+from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from coarselearn.baselines import (
@@ -78,7 +79,10 @@ def test_clpl_minimises_its_objective():
     )
 
 
-def test_ipal_is_the_papers_algorithm():
+@pytest.mark.parametrize("unit_rows", [True, False])
+def test_ipal_is_its_authors_algorithm(unit_rows):
+    X, NEW = np.split(normalize(ROWS) if unit_rows else ROWS, [30])
+
     def rebuild(row, near):
         return lsq_linear(X[near].T, row, bounds=(0, np.inf), method="bvls").x
 
@@ -98,9 +102,9 @@ def test_ipal_is_the_papers_algorithm():
         errors = np.linalg.norm(row - parts, axis=1)
         expected.append(min(np.unique(labels[near]), key=errors.__getitem__))
 
-    model = IPAL(n_neighbors=4).fit(X, MASK)
+    model = IPAL(n_neighbors=4, unit_rows=unit_rows).fit(ROWS[:30], MASK)
     assert model.labels_.tolist() == labels.tolist()
-    assert model.predict(NEW).tolist() == expected
+    assert model.predict(ROWS[30:]).tolist() == expected
 
 
 def test_plaggd_is_the_alternation_of_three_quadratic_programs():
@@ -146,7 +150,8 @@ def test_plaggd_refuses_too_many_rows():
         PLAGGD().fit(np.zeros((20_001, 1)), np.arange(20_001) % 2)
 
 
-def test_linear_proden_is_the_papers_loop():
+@pytest.mark.parametrize("optimiser", ["momentum", "adam"])
+def test_linear_proden_is_its_authors_loop(optimiser):
     weights = np.hstack(new_network([6, 3], np.random.RandomState(0))).astype(float)
     design = np.column_stack([X, np.ones(30)])
     belief, mean, square = EVEN, 0, 0
@@ -154,9 +159,10 @@ def test_linear_proden_is_the_papers_loop():
         proba = softmax(design @ weights.T, axis=1)
         gradient = (proba - belief).T @ design / 30 + 0.1 * weights
         mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
-        weights -= 0.01 * mean / (1 - 0.9**step) / np.sqrt(square / (1 - 0.999**step))
+        adam = mean / (1 - 0.9**step) / np.sqrt(square / (1 - 0.999**step))
+        weights -= 0.01 * (adam if optimiser == "adam" else 10 * mean)
         belief = MASK * proba / (MASK * proba).sum(axis=1, keepdims=True)
-    model = PRODEN(depth=0, n_epochs=40, weight_decay=0.1).fit(X, MASK)
+    model = PRODEN(n_epochs=40, weight_decay=0.1, optimiser=optimiser).fit(X, MASK)
     np.testing.assert_allclose(np.hstack(model.network_), weights, atol=1e-3)
 
 
@@ -164,7 +170,8 @@ def test_proden_learns_a_curved_boundary_from_sets_alone():
     rows, ring = make_circles(300, noise=0.05, factor=0.4, random_state=0)
     labels = np.where(ring, 2, rows[:, 0] > 0)
     mask = draw_candidates(rows, labels, 3, p=1, r=1, rng=np.random.default_rng(0))
-    assert PRODEN(width=32, batch_size=64, n_epochs=60).fit(rows, mask).score(rows, labels) > 0.95
+    model = PRODEN(depth=1, width=32, batch_size=64, n_epochs=60, optimiser="adam")
+    assert model.fit(rows, mask).score(rows, labels) > 0.95
 
 
 @pytest.mark.filterwarnings("error")

@@ -87,6 +87,12 @@ def test_every_method_of_a_kept_format_has_a_model(folder):
         assert kept >= set(WRITER["STORABLE"]), "run tests/saved_models/write.py"
 
 
+def test_an_old_baseline_keeps_the_settings_that_it_was_fitted_with():
+    ipal, proden = (load(KEPT / f"format-1/{name}.model") for name in ("ipal", "proden"))
+    assert not ipal.estimator.unit_rows
+    assert (proden.estimator.depth, proden.estimator.optimiser) == (1, "adam")
+
+
 def test_predicting_imports_nothing_heavy():
     code = """if True:
         import sys, pandas as pd

@@ -12,7 +12,7 @@ from coarselearn.common.parameters import Count
 from coarselearn.learners.candidates import CandidateLearner
 from coarselearn.numerics.neighbours import as_graph, nearest, non_negative_weights
 from coarselearn.predictors.neighbours import NeighbourRebuild
-from coarselearn.predictors.records import on_dense
+from coarselearn.predictors.records import Chain, UnitLength, on_dense
 
 
 class IPAL(CandidateLearner):
@@ -26,11 +26,14 @@ class IPAL(CandidateLearner):
         The share of a row's belief that comes from its neighbours in each step; below 1.
     n_steps : int
         How many steps to propagate.
+    unit_rows : bool
+        Whether to scale each row to length 1 first, as its authors' code does. That loses much
+        if there are very few features.
 
     Attributes
     ----------
     classes_ : (classes,)
-    rows_ : (rows, features), the training rows
+    rows_ : (rows, features), the training rows, so scaled
     labels_ : (rows,), their resolved labels as positions in `classes_`
 
     References
@@ -39,7 +42,7 @@ class IPAL(CandidateLearner):
 
     Examples
     --------
-    >>> X, y = [[-2.0], [-1.0], [1.0], [2.0]], ["a", {"a", "b"}, {"a", "b"}, "b"]
+    >>> X, y = [[5, 1], [4, 2], [2, 4], [1, 5]], ["a", {"a", "b"}, {"a", "b"}, "b"]
     >>> IPAL(n_neighbors=1).fit(X, y).labels_.tolist()
     [0, 0, 1, 1]
     """
@@ -50,14 +53,18 @@ class IPAL(CandidateLearner):
         n_neighbors: Count = 10,
         alpha: Annotated[float, Field(ge=0, lt=1)] = 0.95,
         n_steps: Count = 100,
+        unit_rows: bool = True,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.alpha = alpha
         self.n_steps = n_steps
+        self.unit_rows = unit_rows
 
     def fit(self, X: Any, y: Any) -> "IPAL":
         """Give each training row one label from its set."""
         X, mask = self._fit_data(X, y)
+        scaling = Chain([UnitLength()] if self.unit_rows else [])
+        X = scaling(X)
         _, neighbours = nearest(X, self.n_neighbors)
         weights = _shares(non_negative_weights(X, X, neighbours), axis=1)
         belief = propagate(as_graph(weights, neighbours), mask, self.alpha, self.n_steps)
@@ -65,7 +72,7 @@ class IPAL(CandidateLearner):
         self.labels_ = (_shares(belief, axis=0) * even_shares(mask).sum(axis=0)).argmax(axis=1)
         self.rows_ = X.copy()
         rebuild = NeighbourRebuild(self.rows_, self.labels_, mask.shape[1], self.n_neighbors)
-        self.predictor_ = on_dense(rebuild)
+        self.predictor_ = on_dense(scaling, rebuild)
         return self
 
 

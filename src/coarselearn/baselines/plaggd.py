@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
-from sklearn.preprocessing import normalize
 
 from coarselearn.candidates.target import Mask, even_shares
 from coarselearn.common.arrays import Array
@@ -17,7 +16,7 @@ from coarselearn.numerics.chunks import row_slices
 from coarselearn.numerics.kernels import gaussian_kernel, squared_distances
 from coarselearn.numerics.neighbours import as_graph, convex_weights, nearest
 from coarselearn.predictors.kernels import Expansion, KernelValues
-from coarselearn.predictors.records import on_dense
+from coarselearn.predictors.records import UnitLength, on_dense
 
 MAX_ROWS = 20_000
 _MAX_STEPS = 300
@@ -86,7 +85,7 @@ class PLAGGD(CandidateLearner):
         self.gamma_ = 1 / (2 * (_mean_distance(X) or 1) ** 2)
         regress = _kernel_ridge(gaussian_kernel(X, X, self.gamma_), self.ridge)
 
-        unit = normalize(X)
+        unit = UnitLength()(X)
         _, neighbours = nearest(unit, self.n_neighbors)
         graph = as_graph(convex_weights(unit, neighbours), neighbours)
         belief = even_shares(mask)

@@ -1,6 +1,6 @@
-"""PRODEN: a network trained on its own probabilities, renormalised over each row's candidates."""
+"""PRODEN: a model trained on its own probabilities, renormalised over each row's candidates."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -11,14 +11,16 @@ from coarselearn.candidates.target import even_shares
 from coarselearn.common.parameters import Count, NonNegative, Positive, Seed
 from coarselearn.learners.base import Probabilistic
 from coarselearn.learners.candidates import CandidateLearner
-from coarselearn.numerics.network import Adam, backward, forward, new_network
+from coarselearn.numerics.network import Adam, Momentum, backward, forward, new_network
 from coarselearn.predictors.links import Rectify, Softmax
 from coarselearn.predictors.records import Linear, Predictor, on_dense
 
 
 class PRODEN(CandidateLearner, Probabilistic):
     """Progressive identification: each row's soft label starts even over its set, and after every
-    step on that row becomes the network's own probabilities, renormalised over the set.
+    step on that row becomes the model's own probabilities, renormalised over the set.
+
+    The defaults are its authors' for tables: a linear model, trained with momentum.
 
     Parameters
     ----------
@@ -27,7 +29,9 @@ class PRODEN(CandidateLearner, Probabilistic):
     n_epochs, batch_size : int
         The number of passes over the rows, and of rows in a step.
     learning_rate, weight_decay : float
-        Adam's step size, and the ridge penalty beside the mean cross-entropy.
+        The step size, and the ridge penalty beside the mean cross-entropy.
+    optimiser : "momentum" or "adam"
+        The authors' gradient descent with a momentum of 0.9, or Adam, which suits a network better.
     random_state : int, RandomState or None
         Seeds the first weights and the order of the rows.
 
@@ -50,12 +54,13 @@ class PRODEN(CandidateLearner, Probabilistic):
     def __init__(
         self,
         *,
-        depth: Annotated[int, Field(ge=0)] = 1,
+        depth: Annotated[int, Field(ge=0)] = 0,
         width: Count = 300,
-        n_epochs: Count = 200,
-        batch_size: Count = 256,
+        n_epochs: Count = 500,
+        batch_size: Count = 100,
         learning_rate: Positive = 0.01,
-        weight_decay: NonNegative = 3e-4,
+        weight_decay: NonNegative = 1e-3,
+        optimiser: Literal["momentum", "adam"] = "momentum",
         random_state: Seed = 0,
     ) -> None:
         self.depth = depth
@@ -64,6 +69,7 @@ class PRODEN(CandidateLearner, Probabilistic):
         self.batch_size = batch_size
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
+        self.optimiser = optimiser
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> "PRODEN":
@@ -72,7 +78,8 @@ class PRODEN(CandidateLearner, Probabilistic):
         X = X.astype(np.float32)
         rng = check_random_state(self.random_state)
         network = new_network([X.shape[1], *[self.width] * self.depth, mask.shape[1]], rng)
-        adam = Adam(network, self.learning_rate, self.weight_decay)
+        descent = {"momentum": Momentum, "adam": Adam}[self.optimiser]
+        optimiser = descent(network, self.learning_rate, self.weight_decay)
         belief = even_shares(mask).astype(np.float32)
         batches = list(gen_batches(len(X), self.batch_size))
         for _ in range(self.n_epochs):
@@ -81,7 +88,8 @@ class PRODEN(CandidateLearner, Probabilistic):
                 activations = forward(network, X[rows].T)
                 _, posterior = soft_maximum(np.where(mask[rows].T, activations[-1], -np.inf))
                 _, proba = soft_maximum(activations[-1])
-                adam.step(backward(network, activations, (proba - belief[rows].T) / len(rows)))
+                slopes = (proba - belief[rows].T) / len(rows)
+                optimiser.step(backward(network, activations, slopes))
                 belief[rows] = posterior.T
         self.network_ = network
         steps: list[Predictor] = []

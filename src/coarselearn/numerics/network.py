@@ -1,4 +1,4 @@
-"""A fully connected network with ReLU units, and Adam to train it.
+"""A fully connected network with ReLU units, and two optimisers to train it.
 
 A network is a list of arrays: each layer's weights (outputs, inputs), then its biases (outputs, 1).
 Activations are laid out (units, rows).
@@ -39,6 +39,23 @@ def backward(network: list[Array], activations: list[Array], slopes: Array) -> l
             slopes = network[2 * layer].T @ slopes
             slopes *= activations[layer] > 0
     return gradients
+
+
+class Momentum:
+    """Gradient descent with a momentum of 0.9; `decay` is a ridge penalty."""
+
+    def __init__(self, network: list[Array], learning_rate: float, decay: float) -> None:
+        self.network = network
+        self.learning_rate = learning_rate
+        self.decay = decay
+        self.velocities = [np.zeros_like(array) for array in network]
+
+    def step(self, gradients: list[Array]) -> None:
+        """Update the network in place."""
+        for array, gradient, velocity in zip(self.network, gradients, self.velocities, strict=True):
+            velocity *= 0.9
+            velocity += gradient + self.decay * array
+            array -= self.learning_rate * velocity
 
 
 class Adam:

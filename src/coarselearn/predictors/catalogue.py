@@ -21,6 +21,7 @@ RECORDS: dict[str, type] = {
     "columns": records.Columns,
     "constant": records.Constant,
     "standardize": records.Standardize,
+    "unit_length": records.UnitLength,
     "linear": records.Linear,
     "chain": records.Chain,
     "stack": records.Stack,

@@ -43,6 +43,7 @@ def read(node: Any, reader: Reader) -> Any:
             predictor_of, probabilities = _known(path, _ESTIMATORS)
             name = path.rpartition(".")[2]
             model = SavedModel(name, reader.by_name(parameters), reader.by_name(fitted))
+            model.parameters |= _NEW_PARAMETERS.get(name, {})
             if model.fitted:  # `Standardized` also holds the estimator that it clones
                 model.fitted["predictor_"] = predictor_of(model)
                 inner = model.fitted.get("estimator_")
@@ -193,6 +194,11 @@ _RECORDS: dict[str, Callable[..., Any]] = {
     "proportions.probit.Probit": SimpleNamespace,
     "proportions.blend.Blend": SimpleNamespace,
     "proportions.trust.Trust": RECORDS["trust"],
+}
+# The values of later parameters that stand for what release 0.1.0 did.
+_NEW_PARAMETERS: dict[str, dict[str, Any]] = {
+    "IPAL": {"unit_rows": False},
+    "PRODEN": {"optimiser": "adam"},
 }
 # How to make each one's predictor, and whether that gives probabilities.
 _ESTIMATORS: dict[str, tuple[Callable[[Any], Predictor], bool]] = {

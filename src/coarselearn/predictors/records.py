@@ -65,6 +65,15 @@ class Standardize:
 
 
 @dataclass
+class UnitLength:
+    """Each row divided by its length. A row of zeros stays as it is."""
+
+    def __call__(self, rows: Array) -> Array:
+        lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+        return rows / np.where(lengths > 0, lengths, 1)
+
+
+@dataclass
 class Linear:
     """rows @ weights + intercept, for weights (d, outputs). The rows may be sparse."""
 
