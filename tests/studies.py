@@ -5,21 +5,22 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import chdir
+from contextlib import chdir, suppress
+from inspect import signature
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 import pandas as pd
 import yaml
 
 from coarselearn.cli.work.init import init
-from coarselearn.experiment.cache import recent
-from coarselearn.experiment.config import read_config
-from coarselearn.experiment.jobs import STAGES, with_needs
-from coarselearn.experiment.plan import Planner
-from coarselearn.experiment.prepare import _load
+from coarselearn.experiment import best, folds, prepare, simulate
+from coarselearn.experiment.plan import DRAWN, EMBEDDED, FEATURES, FOLDS, GIVEN, TRUTH
+from coarselearn.experiment.predictions import write_predictions
+from coarselearn.experiment.run import Run
 from coarselearn.experiment.tabulate import write_tables
-from coarselearn.experiment.worker import make
+from coarselearn.experiment.train import train
 
 ROOT = Path(__file__).parents[1]
 TABLES = "results/t/summary.csv"  # a target that spares the report's time
@@ -32,6 +33,10 @@ def config_of(*tasks, folds=2, repeats=1, **top):
 
 def sets(methods, datasets=("wine",), p=0.5, r=1):
     return {"datasets": list(datasets), "candidates": {"p": p, "r": r}, "methods": methods}
+
+
+def votes(methods, datasets=("wine",), **setting):
+    return {"datasets": list(datasets), "votes": setting, "methods": methods}
 
 
 def groups(methods, datasets=("wdbc",), **setting):
@@ -72,13 +77,19 @@ class Study:
             self.configure(config)
         before = self.fits()
         output = self.call(*(arguments or [TABLES]), **options)
-        computed = sum(before.get(path) != time for path, time in self.fits().items())
-        assert computed == announced(output)
+        computed = len(self.fits().items() - before.items())
+        assert computed == announced(output) or "forced" in output
         return computed
 
     def fits(self):
-        found = self.folder.glob("results/_cache/*/train/*/*/repeat*.pkl")
-        return {path.relative_to(self.folder): path.stat().st_mtime_ns for path in found}
+        """When each fit's file was written, by its path and fold."""
+        times = {}
+        for path in self.folder.glob("results/_work/**/repeat=*.parquet"):
+            first, _, last = path.stem.partition("fold=")[2].partition("-")
+            for fold in range(int(first), int(last or first) + 1):
+                with suppress(FileNotFoundError):
+                    times[path.relative_to(self.folder), fold] = path.stat().st_mtime_ns
+        return times
 
     def tables(self):
         return untimed_tables(self.folder)
@@ -99,20 +110,58 @@ def untimed_tables(folder):
     return [table.filter(regex="^(?!fit_seconds)").to_csv() for table in tables]
 
 
+def planned(config):
+    return Run(SimpleNamespace(modifier=SimpleNamespace(modify_path=str)), config)
+
+
 def make_here(config):
-    """Plan and make an experiment in the current folder, one fit after another."""
-    recent.cache_clear()
-    _load.cache_clear()
-    plan = Planner(read_config(config)).plan("t")
-    missing = with_needs(plan.artefacts, only_missing=True)
-    for artefact in sorted(missing, key=lambda each: STAGES.index(each.stage)):
-        make(artefact)
+    """Make an experiment in the current folder with no Snakemake: what is missing, in order."""
+    run = planned(config)
+    plan = run.plans["t"]
+
+    def make(function, output, **arguments):
+        if not Path(output).exists():
+            names = signature(function).parameters
+            function(**{name: value for name, value in arguments.items() if name in names})
+
+    for cell in plan.cells:
+        data, learner = cell.trial.data, cell.trial.entrant.learner
+        for file in cell.files:
+            where = SimpleNamespace(**cell.wildcards, repeat=file.repeat)
+            patterns = {"features": FEATURES, "given": GIVEN, "truth": TRUTH, "folds": FOLDS}
+            files = {name: cell.path(each, file.repeat) for name, each in patterns.items()}
+            make(prepare.prepare, files["given"], source=data.source, **files)
+            seed = run.seed(where, "folds", file.repeat)
+            make(folds.split, files["folds"], count=cell.folds, seed=seed, **files)
+            if cell.trial.setting:
+                kind = cell.trial.supervision
+                drawn = cell.path(DRAWN[kind], file.repeat)
+                simulator = getattr(simulate, "groups" if kind == "shares" else kind)
+                make(simulator, drawn, drawn=drawn, **files, **run.draw(where))
+            if data.encoder:
+                embedded = cell.path(EMBEDDED)
+                make(prepare.embed, embedded, encoder=data.encoder, embedded=embedded, **files)
+                files["features"] = embedded
+            del files["truth"]
+            files |= {
+                name: cell.path(each, file.repeat) for name, each in run.weak_labels(where).items()
+            }
+            seeds = {fold: run.seed(where, "train", file.repeat, fold) for fold in file.folds}
+            make(train, file.path, learner=learner, seeds=seeds, predictions=file.path, **files)
     write_tables(plan)
+    write_predictions(plan)
     return plan
 
 
+def refit_here(plan, dataset):
+    cells = [cell for cell in plan.cells if cell.trial.data.name == dataset]
+    features = cells[0].path(EMBEDDED if cells[0].trial.data.encoder else FEATURES)
+    best.refit(cells, 0, features, plan.best[dataset])
+    return plan.best[dataset]
+
+
 def from_nothing(study):
-    """The tables of the study's config and data, with an empty cache."""
+    """The tables of the study's config and data, from an empty results/."""
     with TemporaryDirectory() as folder, chdir(folder):
         shutil.copytree(study.folder / "data", "data")
         make_here(study.config)

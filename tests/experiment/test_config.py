@@ -1,15 +1,13 @@
 import re
-from pathlib import Path
 
 import pytest
 import yaml
-from studies import ROOT, config_of, groups, sets
+from studies import ROOT, config_of, groups, planned, sets, votes
 
 from coarselearn.common.errors import InputError
 from coarselearn.experiment.config import read_config
-from coarselearn.experiment.cost import megabytes, minutes
-from coarselearn.experiment.jobs import share_out, with_needs
-from coarselearn.experiment.plan import Planner
+from coarselearn.experiment.cost import jobs_per_batch, megabytes, minutes, seconds
+from coarselearn.experiment.plan import Paths
 
 SHIPPED = yaml.safe_load((ROOT / "config.yaml").read_text())
 SONGS = {"songs": {"path": "data/songs.csv", "candidates": "species", "ignore": "checked"}}
@@ -52,6 +50,11 @@ def on_songs(*methods, **task):
         (config_of({"datasets": "wine", "methods": "pllog"}), "wine has only true labels"),
         (config_of(sets(["pllog"]) | groups(["qgp"])), "give either candidates or groups"),
         ({"run": "../up", "experiments": {"../up": {}}}, "must start with a letter or digit"),
+        (config_of(votes(["pllog"], per_row=30)), "`per_row` should be at most the number of"),
+        (config_of(votes(["pllog"], per_rows=3)), "votes: unknown key 'per_rows' (did you mean"),
+        (config_of(votes(["qgp"])), "qgp learns from group shares, but this task gives wine votes"),
+        ({"run": "t", "experiments": {"t": {"kind": "x"}}}, "t.kind: unknown kind 'x'"),
+        ({"run": "t", "experiments": {"t": {"fold": 3}}}, "t: unknown key 'fold' (did you mean"),
         (on_songs("supervised"), "supervised needs true labels, and songs has none"),
         (on_songs("pllog", groups={"size": 8}), "takes a true label in every row"),
         (on_songs("pllog") | {"datasets": {"songs": {"path": "x.mat"}}}, "there is no file x.mat"),
@@ -61,7 +64,7 @@ def on_songs(*methods, **task):
 )
 def test_a_mistake_gets_one_line_with_the_key_and_the_choices(config, message):
     with pytest.raises(InputError, match=re.escape(message)) as raised:
-        Planner(read_config(config)).plan("t")
+        Paths(read_config(config)).plan("t")
     assert "\n" not in str(raised.value)
 
 
@@ -70,36 +73,28 @@ def test_exponents_are_numbers_though_yaml_reads_them_as_text():
     assert config.experiments["t"].tasks[0].methods[0].parameters == {"rho": [0.001, 100.0]}
 
 
-@pytest.mark.parametrize("name", SHIPPED["experiments"])
+@pytest.mark.parametrize("name", read_config(SHIPPED).of_kind("tasks"))
 def test_the_shipped_experiments_are_valid(name):
-    assert Planner(read_config(SHIPPED)).plan(name).fits
+    assert Paths(read_config(SHIPPED)).plan(name).files
 
 
-def train_jobs(config, name, slots):
-    planner = Planner(read_config(config))
-    plan = planner.plan(name)
-    jobs = share_out(planner, with_needs(plan.artefacts, only_missing=True), slots, Path("run"))
-    batches = [job for job in jobs if "/train/" in job.manifest]
-    assert sorted(fit.path for job in batches for fit in job.artefacts) == sorted(
-        {fit.path for fit in plan.fits}
-    )
-    return batches
+def test_quick_folds_share_a_job_unless_batch_size_says_otherwise():
+    def jobs(**keys):
+        return planned(SHIPPED | {"run": "paper"} | keys).plans["paper"].files
+
+    assert sum(len(job.folds) for job in jobs()) == 2350 == 5 * len(jobs())
+    assert len(jobs(batch_size=1)) == 2350
+    assert [list(job.folds) for job in jobs(batch_size=3)[:2]] == [[0, 1, 2], [3, 4]]
 
 
-def test_the_batches_fill_the_machine_and_no_more():
-    assert sum(len(job.artefacts) for job in train_jobs(SHIPPED, "paper", 1)) == 2350
-    assert len(train_jobs(SHIPPED, "paper", 2)) < 20
-    assert 64 <= len(train_jobs(SHIPPED, "paper", 64)) < 100
-    assert len(train_jobs(SHIPPED | {"batch_size": 1}, "paper", 2)) == 2350
+def test_requests_follow_the_data_and_the_method():
+    def trial(method, dataset):
+        (cell,) = planned(config_of({"datasets": dataset, "methods": method})).plans["t"].cells
+        return cell.trial.data, cell.trial.entrant
 
-
-def test_requests_follow_the_data_and_the_method_and_grow_on_a_retry():
-    def cost(method, dataset):
-        task = {"datasets": dataset, "methods": method}
-        return train_jobs(config_of(task), "t", 1)[0].cost
-
-    small, large, light = cost("ipal", "lost"), cost("ipal", "birdsong"), cost("plknn", "birdsong")
-    assert large.megabytes > max(small.megabytes, light.megabytes)
-    assert large.seconds > max(small.seconds, light.seconds)
-    for request in (megabytes, minutes):
-        assert request(large, attempt=2) == 2 * request(large, attempt=1)
+    small, large = trial("plaggd", "lost"), trial("plaggd", "birdsong")
+    light = trial("plknn", "birdsong")
+    for guess in (megabytes, seconds):
+        assert guess(*large) > max(guess(*small), guess(*light))
+    assert minutes(seconds(*large)) > minutes(seconds(*light), jobs_in_batch=10)
+    assert jobs_per_batch(seconds(*light)) > jobs_per_batch(seconds(*large))

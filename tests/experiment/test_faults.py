@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pandas as pd
 import pytest
-from studies import TABLES, config_of, from_nothing, sets
+from studies import TABLES, announced, config_of, from_nothing, sets
 
 pytestmark = pytest.mark.slow
 
@@ -24,6 +24,11 @@ class Fragile(PLLOG):
             raise RuntimeError("did not converge")
         if Path("die").exists() and len(X) % 2:
             os.kill(os.getpid(), 9)
+        if Path("edit").exists():
+            Path("fragile.py").touch()
+        while Path("wait").exists():
+            Path("waiting").touch()
+            time.sleep(0.05)
         time.sleep(0.3 * Path("slow").exists())
         return super().fit(X, y)
 """
@@ -54,20 +59,20 @@ def interrupt(study, when, sign):
 
 def test_a_run_killed_at_several_points_ends_like_an_unbroken_one(fragile):
     study, folder = fragile, fragile.folder
-    study.configure(config_of(sets(["fragile.Fragile"]), folds=4, repeats=4))
+    study.configure(config_of(sets(["fragile.Fragile"]), folds=2, repeats=8))
     (folder / "slow").touch()
     points = [
-        (lambda: any(folder.glob("results/_cache/wine/prepare/rows-*")), signal.SIGKILL),
-        (lambda: len(study.fits()) >= 2, signal.SIGKILL),
-        (lambda: len(study.fits()) >= 8, signal.SIGINT),
+        (lambda: any(folder.glob("results/_work/wine*/features.*")), signal.SIGKILL),
+        (lambda: len(study.fits()) >= 6, signal.SIGKILL),
+        (lambda: len(study.fits()) >= 12, signal.SIGINT),
         ((folder / "results/_runs/t.metrics.log").exists, signal.SIGKILL),
     ]
     kept = {}
     for when, sign in points:
         interrupt(study, when, sign)
-        assert kept.items() <= study.fits().items()
+        assert len(kept.items() - study.fits().items()) <= 4  # the two jobs that were running
         kept = study.fits()
-    assert len(kept) == 16 and study.run() == 0
+    assert len(kept) == 16 and announced(study.call(TABLES)) == 0
     assert study.tables() == from_nothing(study)
 
 
@@ -76,29 +81,54 @@ def test_a_failing_fit_costs_only_itself(fragile):
     study = fragile
     study.configure(config_of(sets(["fragile.Fragile", "majority"]), folds=3))
     (study.folder / "die").touch()
-    output = study.call(cores=1, ok=False)
-    assert "ended with code -9" in output and "2 of 6 fits are missing" in output
-    assert "tables of t were not brought up to date" in output
+    output = study.call(TABLES, "--no-hooks", cores=1, ok=False)
+    assert "ended with code -9" in output and len(study.fits()) == 4
+    assert not (study.folder / TABLES).exists()
 
     (study.folder / "die").rename(study.folder / "raise")
     output = study.call(ok=False)
-    named = "FAILED dataset=wine setting=p=0.5,r=1 method=fragile.Fragile repeat=0 fold="
-    assert named in output and "did not converge" in output
-    assert any(named in log.read_text() for log in study.folder.glob("results/_runs/*/train/*.log"))
+    named = "FAILED dataset=wine setting=p=0.5_r=1 method=fragile.Fragile repeat=0 fold="
+    assert named in output and "did not converge" in output and "2 of 6 fits are missing" in output
+    assert "Traceback" not in output and "in __rule" not in output
+    assert any(named in log.read_text() for log in study.folder.glob("results/_runs/**/*.log"))
     summary = pd.read_csv(study.folder / TABLES, index_col="method")
     assert summary["missing_fits"].to_dict() == {"fragile.Fragile": 2, "majority": 0}
     assert summary["accuracy"].isna().to_dict() == {"fragile.Fragile": True, "majority": False}
     assert "2 fits failed" in (study.folder / "results/t/report.html").read_text()
 
-    (study.folder / "raise").unlink()
+    (study.folder / "raise").rename(study.folder / "edit")
+    assert "fragile.py was edited during the run" in study.call(TABLES, ok=False)
+    (study.folder / "edit").unlink()
     assert study.run() == 2
     assert study.tables() == from_nothing(study)
+
+
+def test_keep_going_and_a_second_run_at_once(fragile):
+    study, folder = fragile, fragile.folder
+    study.configure(config_of(sets([{"fragile.Fragile": {"rho": [1, 2, 3]}}]), folds=3))
+    (folder / "raise").touch()
+    (folder / "profiles/default/config.yaml").write_text("nolock: true\nscheduler: greedy")
+    study.call(TABLES, "--no-hooks", cores=1, ok=False)
+    assert len(study.fits()) == 1  # the sound fold of the one job that ran
+    study.call(TABLES, "--no-hooks", "--keep-going", cores=1, ok=False)
+    assert len(study.fits()) == 3
+
+    (folder / "raise").rename(folder / "wait")
+    with subprocess.Popen(study.command(TABLES), cwd=folder, stderr=subprocess.DEVNULL) as first:
+        try:
+            while not (folder / "waiting").exists():
+                assert first.poll() is None
+                time.sleep(0.01)
+            assert "another run is at work" in study.call(TABLES, ok=False)
+        finally:
+            (folder / "wait").unlink()
+    assert first.returncode == 0 and study.tables() == from_nothing(study)
 
 
 def test_a_write_that_is_cut_short_is_never_trusted(study):
     def little_room():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, resource.RLIM_INFINITY))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, resource.RLIM_INFINITY))
 
     # A fit with probabilities is larger than the limit, and one without is smaller.
     assert study.run(config_of(sets(["majority"], ["digits"]))) == 2

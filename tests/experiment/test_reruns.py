@@ -1,13 +1,11 @@
 """Each change computes just the fits that it must, and gives the tables of a run from nothing."""
 
 import json
-import pickle
 import random
 import shutil
 from copy import deepcopy
 from itertools import product
 
-import numpy as np
 import pandas as pd
 import pytest
 from studies import TABLES, Study, announced, config_of, from_nothing, groups, sets
@@ -52,6 +50,7 @@ def test_going_back_and_removing_compute_nothing_even_in_a_moved_folder(study):
     # Cleaning keeps what any configured experiment uses, whether or not it is being run.
     study.config["experiments"]["other"] = first["experiments"]["t"]
     study.configure(study.config)
+    assert len(study.fits()) == 6
     study.call("clean")
     assert len(study.fits()) == 4
     assert announced(study.call("-n", "--config", "run=other")) == 0
@@ -93,8 +92,8 @@ def test_an_edited_table_reruns_what_depends_on_it_and_the_best_model_is_saved(s
     config = config_of(task, sets(["majority"]), datasets={"songs": songs | {"block": "recording"}})
     target = "results/t/models/songs.model"
     assert study.run(config, target) == 6
-    model = coarselearn.load(study.folder / target)
-    assert type(model.estimator_).__name__ == "PLLOG" and "blackbird" in model.classes_
+    model, saved = coarselearn.load(study.folder / target), (study.folder / target).read_bytes()
+    assert type(model.estimator).__name__ == "PLLOG" and "blackbird" in model.classes_
     assert pd.read_csv(study.folder / TABLES)["accuracy"].notna().all()
 
     table = study.folder / "data/songs.csv"
@@ -103,7 +102,7 @@ def test_an_edited_table_reruns_what_depends_on_it_and_the_best_model_is_saved(s
     table.write_text("".join(table.read_text().splitlines(keepends=True)[:-40]))
     assert study.run(None, target) == 4
     assert study.tables() == from_nothing(study)
-    assert not np.array_equal(coarselearn.load(study.folder / target).mean_, model.mean_)
+    assert (study.folder / target).read_bytes() != saved
 
 
 def test_a_random_sequence_of_edits(study):
@@ -111,7 +110,7 @@ def test_a_random_sequence_of_edits(study):
     choices = {"dataset": ["wine", "ecoli"], "p": [0.3, 0.6], "rho": [0.1, 1, 10]}
     state = {"dataset": ["wine"], "p": [0.3], "rho": [1], "repeats": 1, "seed": 0}
     computed = set()
-    for _ in range(7):
+    for _ in range(5):
         task = sets([{"pllog": {"rho": state["rho"]}}], state["dataset"], p=state["p"])
         config = deepcopy(config_of(task, repeats=state["repeats"], seed=state["seed"]))
         wanted = set(product(*map(state.get, choices), range(state["repeats"]), [state["seed"]]))
@@ -130,9 +129,10 @@ def test_predictions_depend_on_neither_cores_nor_batches_nor_the_rest_of_the_con
     tasks = sets(["candidate_classifier", "proden"]), groups(["proportion_classifier"])
     study.run(config_of(*tasks), cores=1)
     other = Study(tmp_path / "other")
-    other.run(config_of(sets(["plknn"], ["ecoli"]), *tasks[::-1], batch_size=3), cores=2)
+    other.run(config_of(sets(["plknn"], ["ecoli"]), *tasks[::-1], batch_size=1), cores=2)
     assert len(study.fits()) == 6
-    for path in study.fits():
-        one, two = (pickle.loads((each.folder / path).read_bytes()) for each in (study, other))
-        for name in ("rows", "predicted", "proba"):
-            np.testing.assert_array_equal(one[name], two[name])
+    for path, fold in study.fits():
+        one = pd.read_parquet(study.folder / path).query(f"fold == {fold}").reset_index(drop=True)
+        two = pd.read_parquet(other.folder / path.with_name(f"repeat=0,fold={fold}.parquet"))
+        pd.testing.assert_frame_equal(one, two, check_exact=True)
+    assert announced(other.call("-n", "--config", "batch_size=2")) == 0

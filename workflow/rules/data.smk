@@ -1,28 +1,46 @@
+# Fetches a file from the mirror or the network. One that is there with the right checksum stays.
+rule download:
+    input:
+        study.begin,
+    output:
+        file=update("data/downloads/{file}"),
+    localrule: True
+    run:
+        study.work(
+            "experiment.prepare:download",
+            input,
+            output,
+            log,
+            source=DOWNLOADS[wildcards.file],
+            mirror=study.config.mirror,
+        )
+
+
 # Reads a data set, and stores its true labels apart from the rest.
-# The other cheap stages are this rule under their own name.
 rule prepare:
     input:
-        lambda wildcards: study.job(wildcards).after,
+        study.downloads,
+        ancient(study.own_files),  # their bytes are in the digest, so their times say nothing
     output:
-        f"{JOB}.done",
+        features=FEATURES,
+        given=GIVEN,
+        truth=TRUTH,
     log:
-        f"{JOB}.log",
-    wildcard_constraints:
-        stage="prepare",
-    threads: 1
-    resources:
-        mem_mb=lambda wildcards, attempt: megabytes(study.job(wildcards).cost, attempt),
-    params:
-        command=script("make"),
-        job=f"{JOB}.job",
-    shell:
-        "{params.command:q} {params.job:q} 2>&1 >{log:q} | tee -a {log:q} >&2"
+        log_of(FEATURES),
+    localrule: True
+    run:
+        study.work("experiment.prepare:prepare", input, output, log, data=study[wildcards.data])
 
 
-# Fetches a data set's file from the mirror or the network, and checks its checksum.
-use rule prepare as download with:
-    wildcard_constraints:
-        stage="download",
-    params:
-        command=script("download"),
-        job=f"{JOB}.job",
+# Runs a table's `encoder` on its text, once for all folds and methods.
+rule embed:
+    input:
+        features=FEATURES,
+    output:
+        embedded=EMBEDDED,
+    log:
+        log_of(EMBEDDED),
+    localrule: True
+    run:
+        encoder = study[wildcards.data].encoder
+        study.work("experiment.prepare:embed", input, output, log, encoder=encoder)

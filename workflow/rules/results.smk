@@ -1,40 +1,76 @@
+# These paths are fixed, so provenance.json records what the tables were made from.
+for plan in study.plans.values():
+    names = "metrics.csv", "summary.csv", "predictions.parquet", "report.html", "figures", "tables"
+    TARGETS += [*(f"{plan.folder}/{name}" for name in names), *map(str, plan.models)]
+
+
+def scored(wildcards):
+    return scored_files(study.plan(wildcards).cells)
+
+
 rule metrics:
     input:
-        lambda wildcards: study.before_tables(wildcards.experiment),
+        scored,
+        study.changed_config,
     output:
         "results/{experiment}/metrics.csv",
         "results/{experiment}/summary.csv",
         "results/{experiment}/provenance.json",
     log:
         "results/_runs/{experiment}.metrics.log",
-    threads: 1
-    resources:
-        mem_mb=lambda wildcards: study.tables_megabytes(wildcards.experiment),
-    params:
-        command=script("metrics"),
-        plan=lambda wildcards: study.plan_file(wildcards.experiment),
-    shell:
-        "{params.command:q} {params.plan:q} 2>&1 >{log:q} | tee -a {log:q} >&2"
+    wildcard_constraints:
+        experiment=one_of(study.config.of_kind("tasks")),
+    localrule: True
+    run:
+        study.work(
+            "experiment.tabulate:write_tables", input, output, log, plan=study.plan(wildcards)
+        )
+
+
+rule predictions:
+    input:
+        scored,
+        "results/{experiment}/provenance.json",
+    output:
+        "results/{experiment}/predictions.parquet",
+    log:
+        "results/_runs/{experiment}.predictions.log",
+    wildcard_constraints:
+        experiment=one_of(study.config.of_kind("tasks")),
+    localrule: True
+    run:
+        plan = study.plan(wildcards)
+        study.work("experiment.predictions:write_predictions", input, output, log, plan=plan)
 
 
 rule report:
     input:
-        rules.metrics.output,
-        lambda wildcards: study.before_report(wildcards.experiment),
+        scored,
+        "results/{experiment}/metrics.csv",
+        "results/{experiment}/summary.csv",
+        "results/{experiment}/provenance.json",
     output:
         "results/{experiment}/report.html",
         directory("results/{experiment}/figures"),
         directory("results/{experiment}/tables"),
-        key="results/{experiment}/.report-key",
     log:
         "results/_runs/{experiment}.report.log",
-    threads: 1
-    resources:
-        mem_mb=lambda wildcards: study.tables_megabytes(wildcards.experiment),
-    params:
-        command=script("report"),
-        plan=lambda wildcards: study.plan_file(wildcards.experiment),
-        key=lambda wildcards: study.report_key(),
-    shell:
-        "{params.command:q} {params.plan:q} 2>&1 >{log:q} | tee -a {log:q} >&2; "
-        "echo {params.key} >{output.key:q}"
+    wildcard_constraints:
+        experiment=one_of(study.config.of_kind("tasks")),
+    localrule: True
+    run:
+        study.work("report.comparison:write_report", input, output, log, plan=study.plan(wildcards))
+
+
+# Puts a table's best model where its user looks for it.
+rule model:
+    input:
+        lambda wildcards: study.plan(wildcards).best[wildcards.dataset],
+        "results/{experiment}/provenance.json",
+    output:
+        "results/{experiment}/models/{dataset}.model",
+    wildcard_constraints:
+        experiment=one_of(study.config.of_kind("tasks")),
+    localrule: True
+    run:
+        shutil.copyfile(input[0], output[0])

@@ -1,42 +1,55 @@
-# A batch of fits: an artefact for each fold, with its test predictions.
-# Snakemake holds BLAS and OpenMP to `threads`, which also keeps results the same on any machine size.
+# Only these two rules go to a cluster. Each retry asks for twice the memory and twice the time.
+
+
+# Fits one fold (`fold=2`), or several quick ones (`fold=0-4`), and stores their test predictions.
 rule train:
     input:
-        lambda wildcards: study.job(wildcards).after,
+        unpack(study.weak_labels),  # drawn sets, votes or groups; for `supervised` alone, the truth
+        features=study.features,
+        given=GIVEN,
+        folds=FOLDS,
     output:
-        f"{JOB}.done",
+        predictions=FIT,
     log:
-        f"{JOB}.log",
+        log_of(FIT),
     wildcard_constraints:
-        stage="train",
+        repeat=r"\d+",
+        fold=r"\d+(?:-\d+)?",
     # Longest first, so that no core waits at the end.
-    priority: lambda wildcards: round(study.job(wildcards).cost.seconds)
-    threads: 1
+    priority: lambda wildcards: round(study.job_seconds(wildcards))
+    group:
+        study.batch
     resources:
-        mem_mb=lambda wildcards, attempt: megabytes(study.job(wildcards).cost, attempt),
-        runtime=lambda wildcards, attempt: minutes(study.job(wildcards).cost, attempt),
-    params:
-        command=script("train"),
-        job=f"{JOB}.job",
-    shell:
-        "{params.command:q} {params.job:q} >{log:q} 2>&1"
+        mem_mb=lambda wildcards, attempt: (
+            cost.megabytes(study[wildcards.data], study[wildcards.method]) * 2 ** (attempt - 1)
+        ),
+        runtime=lambda wildcards, attempt: (
+            cost.minutes(study.job_seconds(wildcards), study.jobs_in_batch(wildcards))
+            * 2 ** (attempt - 1)
+        ),
+        turns=1,
+    run:
+        study.train(wildcards, input, output, log)
 
 
-# The best method by label-free score, fitted on all rows of a user's table.
+def most(guess, wildcards):
+    return max(guess(cell.trial.data, cell.trial.entrant) for cell in study[wildcards.best])
+
+
+# Fits the best method by label-free score on all rows of a user's table.
 rule refit:
     input:
-        "results/{experiment}/provenance.json",
+        lambda wildcards: scored_files(study[wildcards.best]),
+        features=study.features,
     output:
-        "results/{experiment}/models/{dataset}.model",
+        model=BEST,
     log:
-        "results/_runs/{experiment}.refit.{dataset}.log",
-    threads: 1
+        log_of(BEST),
     resources:
-        mem_mb=lambda wildcards, attempt: megabytes(study.refit_cost(wildcards), attempt),
-        runtime=lambda wildcards, attempt: minutes(study.refit_cost(wildcards), attempt),
-    params:
-        command=script("refit"),
-        plan=lambda wildcards: study.plan_file(wildcards.experiment),
-    shell:
-        "{params.command:q} {params.plan:q} {wildcards.dataset:q} {output:q} "
-        "2>&1 >{log:q} | tee -a {log:q} >&2"
+        mem_mb=lambda wildcards, attempt: most(cost.megabytes, wildcards) * 2 ** (attempt - 1),
+        runtime=lambda wildcards, attempt: (
+            cost.minutes(most(cost.seconds, wildcards)) * 2 ** (attempt - 1)
+        ),
+    run:
+        cells, seed = study[wildcards.best], study.seed(wildcards, "refit")
+        study.work("experiment.best:refit", input, output, log, cells=cells, seed=seed)

@@ -1,16 +1,60 @@
-# Candidate sets for every row: an artefact for each setting and repeat.
-use rule prepare as candidates with:
-    wildcard_constraints:
-        stage="candidates",
+# The fold in which each row is tested.
+rule folds:
+    input:
+        given=GIVEN,
+        truth=TRUTH,
+    output:
+        folds=FOLDS,
+    log:
+        log_of(FOLDS),
+    localrule: True
+    run:
+        count, seed = study[wildcards.split], study.seed(
+            wildcards, "folds", int(wildcards.repeat)
+        )
+        study.work("experiment.folds:split", input, output, log, count=count, seed=seed)
 
 
-# The fold of every row: an artefact for each repeat.
-use rule prepare as folds with:
-    wildcard_constraints:
-        stage="folds",
+# A candidate set for every row.
+rule candidates:
+    input:
+        features=FEATURES,
+        given=GIVEN,
+        truth=TRUTH,
+    output:
+        drawn=DRAWN["candidates"],
+    log:
+        log_of(DRAWN["candidates"]),
+    localrule: True
+    run:
+        study.work("experiment.simulate:candidates", input, output, log, **study.draw(wildcards))
 
 
-# Groups and their shares inside a training fold: an artefact for each setting, repeat and fold.
-use rule prepare as groups with:
-    wildcard_constraints:
-        stage="groups",
+# Annotators' votes for every row.
+rule votes:
+    input:
+        given=GIVEN,
+        truth=TRUTH,
+    output:
+        drawn=DRAWN["votes"],
+    log:
+        log_of(DRAWN["votes"]),
+    localrule: True
+    run:
+        study.work("experiment.simulate:votes", input, output, log, **study.draw(wildcards))
+
+
+# For each fold, groups of its training rows, and their shares.
+rule groups:
+    input:
+        features=FEATURES,
+        given=GIVEN,
+        truth=TRUTH,
+        folds=FOLDS,
+    output:
+        drawn=DRAWN["shares"],
+    log:
+        log_of(DRAWN["shares"]),
+    localrule: True
+    run:
+        study.work("experiment.simulate:groups", input, output, log, **study.draw(wildcards))

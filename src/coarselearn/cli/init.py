@@ -10,6 +10,10 @@ from coarselearn.common.errors import plain_errors
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to make.")],
+    upgrade: Annotated[
+        bool,
+        typer.Option("--upgrade", help="Make a 0.1.0 folder use the installed rules."),
+    ] = False,
 ) -> None:
     """Make a pipeline folder that compares methods on your tables.
 
@@ -18,6 +22,6 @@ def init(
       coarselearn init study && cd study && snakemake --cores 2
     """
     with plain_errors():
-        from coarselearn.cli.work.init import init
+        from coarselearn.cli.work.init import init, replace_rules
 
-        init(folder)
+        (replace_rules if upgrade else init)(folder)

@@ -1,18 +1,20 @@
-"""The config checks that import a class or read a file. Both are slow, so both are cached."""
+"""The config checks that import a class or read a file. Both are slow, so answers are noted."""
 
+import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from inspect import Parameter, isclass, signature
+from pathlib import Path
 from typing import Any
 
 from coarselearn.common.errors import InputError
-from coarselearn.experiment.cache import CACHE, read, write
+from coarselearn.common.files import written_whole
 from coarselearn.experiment.config import combinations, unknown
 from coarselearn.experiment.fingerprint import code_digest, digest
 from coarselearn.experiment.learner import Learner
 from coarselearn.tables.source import TableSource
 
-CHECKS = CACHE / "_checks"
+NOTES = Path(".snakemake/coarselearn")  # nothing is lost if it is deleted
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Abilities:
 
     supervision: str
     many_classes: bool
+    takes_weights: bool
 
 
 @dataclass(frozen=True)
@@ -33,15 +36,20 @@ class Facts:
     labelled: int
     brings: str | None
     units: int  # of rows, blocks or groups: what the folds are made of
-    description: tuple[str, ...] = ()  # how a user's table was read
+    description: list[str] = field(default_factory=list)  # how a user's table was read
+    is_weighted: bool = False
+    is_mixed: bool = False  # whether sets or votes lie beside its shares
+    encoder: str | None = None  # its checksum
 
 
-def cached(check: Callable[..., Any], key: str, *arguments: Any) -> Any:
-    """A check's earlier answer, if it has passed before with the same code and key."""
-    path = CHECKS / f"{digest(check.__name__, key, code_digest(__name__))}.pkl"
+def noted(check: Callable[..., Any], key: str, *arguments: Any) -> dict[str, Any]:
+    """The fields of a check's answer: an earlier one, if it has passed with this code and key."""
+    path = NOTES / f"{digest(check.__name__, key, code_digest(__name__))}.json"
     if not path.exists():
-        write(path, check(*arguments))
-    return read(path)
+        answer = json.dumps(asdict(check(*arguments)))
+        with written_whole(path) as scratch:
+            scratch.write_text(answer)
+    return dict(json.loads(path.read_text()))
 
 
 def check_learner(learner: Learner) -> Abilities:
@@ -72,7 +80,11 @@ def check_learner(learner: Learner) -> Abilities:
     families = {"candidates": CandidateLearner, "shares": ShareLearner}
     kinds = [kind for kind, family in families.items() if isinstance(estimator, family)]
     tags = get_tags(estimator).classifier_tags if isinstance(estimator, BaseEstimator) else None
-    return Abilities(kinds[0] if len(kinds) == 1 else "either", not tags or tags.multi_class)
+    return Abilities(
+        kinds[0] if len(kinds) == 1 else "either",
+        not tags or tags.multi_class,
+        "sample_weight" in signature(cls.fit).parameters,
+    )
 
 
 def _imported(learner: Learner) -> Any:
@@ -88,19 +100,35 @@ def _imported(learner: Learner) -> Any:
 
 def check_table(source: TableSource) -> Facts:
     """Read a user's table, so that what is wrong with it shows before any job starts."""
-    from coarselearn.experiment.prepare import truth_of
+    import numpy as np
+
+    from coarselearn.experiment.folds import joined_blocks
+    from coarselearn.experiment.prepare import parted
+    from coarselearn.features.encoder import checksum_of
     from coarselearn.tables.description import describe
     from coarselearn.tables.read import read_table
 
     table = read_table(source)
-    data, truth = table.dataset, truth_of(table.dataset)
-    rows = len(data.features)
-    brings, units = None, rows if data.blocks is None else data.blocks.nunique()
-    if data.shares is not None:
-        brings, units = "shares", int((data.shares.grouping == 0).sum())
-    elif data.candidates is not None:
-        brings = "candidates"
-    labelled = int(truth.usable.sum())
-    columns = list(data.features.columns)
-    description = tuple(describe(source.path, table))
-    return Facts(rows, columns, len(truth.classes), labelled, brings, units, description)
+    features, (evidence, labels) = table.dataset.features, parted(table.dataset)
+    shares, blocks = evidence.shares, evidence.blocks
+    if shares is not None:
+        brings, units = "shares", int((shares.grouping == 0).sum())
+        if blocks is not None:
+            grouped = shares.member[shares.grouping == 0].indices
+            units = len(set(joined_blocks(shares, blocks)[grouped]))
+    else:
+        kinds = (kind for kind in ("votes", "candidates") if getattr(evidence, kind) is not None)
+        brings, units = next(kinds, ""), len(features if blocks is None else set(blocks))
+    known = None if shares is None else evidence.target(np.arange(len(features))).known
+    return Facts(
+        len(features),
+        list(features.columns),
+        len(evidence.classes),
+        int(((labels >= 0) & (labels < len(evidence.classes))).sum()),
+        brings or None,
+        units,
+        list(describe(source.path, table)),
+        is_weighted=evidence.weights is not None,
+        is_mixed=known is not None,
+        encoder=checksum_of(source.encoder) if source.encoder else None,
+    )

@@ -83,6 +83,20 @@ class Groups(Section):
     noise: Sweep[Annotated[float, Field(ge=0)]] = [0.0]
 
 
+class Votes(Section):
+    """Annotators' votes to draw from the true labels."""
+
+    annotators: Sweep[Count] = [20]
+    per_row: Sweep[Count] = [3]
+    accuracy: Sweep[Annotated[float, Field(gt=0, lt=1)]] = [0.7]
+
+    @model_validator(mode="after")
+    def _enough_annotators(self) -> "Votes":
+        if max(self.per_row) > min(self.annotators):
+            raise ValueError("`per_row` should be at most the number of `annotators`")
+        return self
+
+
 class MethodEntry(Section):
     """A method's name or import path, its parameters, and those to tune in each training fold."""
 
@@ -103,16 +117,25 @@ class MethodEntry(Section):
         raise ValueError("write a method as `name` or as `{name: {parameter: value}}`")
 
 
+_DRAWN: dict[str, type[Section]] = {"candidates": Candidates, "votes": Votes, "groups": Groups}
+
+
 class Task(Section):
     datasets: Sweep[str]
     candidates: Candidates | None = None
+    votes: Votes | None = None
     groups: Groups | None = None
     methods: Sweep[MethodEntry]
 
+    @property
+    def drawn(self) -> dict[str, Section]:
+        return {key: value for key in _DRAWN if (value := getattr(self, key))}
+
     @model_validator(mode="after")
     def _one_kind(self) -> "Task":
-        if self.candidates and self.groups:
-            raise ValueError("give either candidates or groups; the other needs a task of its own")
+        if len(self.drawn) > 1:
+            first, second, *_ = self.drawn
+            raise ValueError(f"give either {first} or {second}; the other needs a task of its own")
         return self
 
 
@@ -122,34 +145,56 @@ class Experiment(Section):
     tasks: Sweep[Task]
 
 
+# An experiment's `kind` names its section here, and the rules that run it ask for that kind.
+KINDS: dict[str, type[Section]] = {"tasks": Experiment}
+
+
 class Config(Section):
     run: Annotated[Sweep[str], BeforeValidator(_comma_separated)]
     seed: Annotated[int, Field(ge=0)] = 0
     mirror: Path | None = None
     batch_size: Count | None = None
-    experiments: dict[Name, Experiment]
+    experiments: dict[Name, Any]  # `read_config` checks each by its kind
     datasets: Annotated[dict[Name, TableSource], BeforeValidator(lambda own: own or {})] = {}
+
+    def of_kind(self, kind: str) -> dict[str, Any]:
+        return {name: each for name, each in self.experiments.items() if type(each) is KINDS[kind]}
+
+    def running(self, kind: str) -> dict[str, Any]:
+        """The experiments of a kind that are under `run`."""
+        return {name: self.experiments[name] for name in self.run if name in self.of_kind(kind)}
 
 
 def read_config(raw: Mapping[str, Any]) -> Config:
     """Check the keys and the ranges that need no data."""
-    try:
-        config = Config.model_validate(raw)
-    except ValidationError as errors:
-        # A misspelt key is also a missing one, and the misspelling says more.
-        first = min(errors.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        raise _explained(first) from None
+    config: Config = _checked(Config, raw)
+    for name, keys in config.experiments.items():
+        kind = "tasks"
+        if isinstance(keys, Mapping):
+            keys = dict(keys)
+            kind = str(keys.pop("kind", kind))
+        if kind not in KINDS:
+            raise unknown(f"experiments.{name}.kind", "kind", kind, KINDS)
+        config.experiments[name] = _checked(KINDS[kind], keys, "experiments", name)
     for name in config.run:
         if name not in config.experiments:
             raise unknown("run", "experiment", name, config.experiments)
     return config
 
 
-def _explained(error: Any) -> InputError:
-    place = error["loc"]
+def _checked(section: type[Section], keys: Any, *place: str) -> Any:
+    try:
+        return section.model_validate(keys)
+    except ValidationError as errors:
+        # A misspelt key is also a missing one, and the misspelling says more.
+        first = min(errors.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        raise _explained(first, (*place, *first["loc"]), section) from None
+
+
+def _explained(error: Any, place: tuple[str | int, ...], top: type[Section]) -> InputError:
     if error["type"] == "extra_forbidden":
         *parents, name = place
-        return unknown(_dotted(parents), "key", name, _section_at(parents).model_fields)
+        return unknown(_dotted(parents), "key", name, _section_at(parents, top).model_fields)
     if error["type"] == "missing":
         return InputError(f"{_dotted(place)}: this key is required")
     if error["type"] == "string_pattern_mismatch":
@@ -164,17 +209,15 @@ def _explained(error: Any) -> InputError:
     return InputError(f"{_dotted(place)}: {reason}{given}")
 
 
-def _section_at(place: list[str | int]) -> type[BaseModel]:
+def _section_at(place: list[str | int], top: type[Section]) -> type[BaseModel]:
     match place:
         case ["datasets", _]:
             return TableSource
-        case ["experiments", _]:
-            return Experiment
         case [*_, "tasks", _]:
             return Task
-        case [*_, kind]:
-            return Candidates if kind == "candidates" else Groups
-    return Config
+        case [*_, "tasks", _, str(kind)]:
+            return _DRAWN[kind]
+    return top
 
 
 def _dotted(place: Iterable[str | int]) -> str:

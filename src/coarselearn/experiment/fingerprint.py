@@ -20,7 +20,9 @@ _PACKAGE_ROOT = Path(__file__).parents[2]
 # They work behind every result, whether or not a module imports them by name.
 _NUMERICAL = {"numpy", "pandas", "scikit-learn", "scipy"}
 # These check, fetch or show progress, and cannot change a result.
-_NO_BEARING = {"pooch", "pydantic", "tqdm"}
+_NO_BEARING = {"huggingface_hub", "pooch", "pydantic", "tqdm"}
+# Only an encoder runs these, and its own checksum counts. They may not be installed.
+_NO_BEARING |= {"onnxruntime", "tokenizers"}
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 
 
@@ -47,12 +49,19 @@ def code_digest(module: str) -> str:
     return digest(code, versions, platform.python_version_tuple()[:2])
 
 
+@cache
+def source_times(module: str) -> dict[str, int]:
+    """When each file behind `code_digest` had last been changed, as it was read."""
+    return {str(_source(name)): _read(name)[2] for name in _reach(module)[0]}
+
+
 def library_versions(*modules: str) -> dict[str, str]:
     """The installed versions of the libraries behind some modules."""
     names = {"coarselearn", "snakemake"}.union(*(_reach(module)[1] for module in modules))
     return {"python": platform.python_version()} | {name: _version(name) for name in sorted(names)}
 
 
+@cache
 def _reach(module: str) -> tuple[set[str], set[str]]:
     """The modules whose source counts, and the distributions whose version counts."""
     sources, libraries, waiting = set(), set(_NUMERICAL), [module]
@@ -87,10 +96,11 @@ def _source(module: str) -> Path | None:
 
 
 @cache
-def _read(module: str) -> tuple[str, list[str]]:
-    """A digest of a module's syntax tree, and the modules that it may import."""
+def _read(module: str) -> tuple[str, list[str], int]:
+    """A digest of a module's syntax tree, the modules that it may import, and its time."""
     path = _source(module)
     assert path is not None
+    time = path.stat().st_mtime_ns
     try:
         tree = ast.parse(path.read_bytes(), str(path))
     except SyntaxError as error:
@@ -102,7 +112,7 @@ def _read(module: str) -> tuple[str, list[str]]:
             imported += _imports(node, package)
         elif isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
             del node.body[0]
-    return digest(ast.dump(tree)), imported + _lazy_exports(module)
+    return digest(ast.dump(tree)), imported + _lazy_exports(module), time
 
 
 def _imports(node: ast.Import | ast.ImportFrom, package: str) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""A method with its parameters, as the planner hands it to a job."""
+"""A method with its parameters, as a job is handed it."""
 
 import sys
 from dataclasses import dataclass

@@ -1,34 +1,96 @@
-"""From a config to the artefacts that it asks for. Running and cleaning both start here."""
+"""From a config to the paths that it asks for. A folder's name ends in a digest of its causes."""
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from coarselearn.experiment.cache import CACHE, RESULTS, Artefact
-from coarselearn.experiment.config import Config
-from coarselearn.experiment.cost import Cost, data_cost, fit_cost
-from coarselearn.experiment.fingerprint import code_digest, digest, library_versions
-from coarselearn.experiment.study import Data, Study, Trial, as_text
+from coarselearn.experiment.config import Config, Experiment
+from coarselearn.experiment.cost import folds_per_job
+from coarselearn.experiment.fingerprint import code_digest, digest, file_digest, library_versions
+from coarselearn.experiment.study import Study, Trial, as_text
+
+RESULTS = Path("results")
+# For example, _work/ecoli~3f9a0c1e/folds=5~77b2e0aa/p=0.45_r=2~0d41c9f3/pllog~b5e81a20/.
+_DATA = "results/_work/{data}"
+_SETTING = _DATA + "/{split}/{setting}"
+FEATURES = _DATA + "/features.feather"
+EMBEDDED = _DATA + "/embedded.feather"
+GIVEN = _DATA + "/given.npz"
+TRUTH = _DATA + "/truth.npy"
+BEST = _DATA + "/{best}.model"
+FOLDS = _DATA + "/{split}/repeat={repeat}.npy"
+DRAWN = {
+    "candidates": _SETTING + "/candidates,repeat={repeat}.npz",
+    "votes": _SETTING + "/votes,repeat={repeat}.npz",
+    "shares": _SETTING + "/groups,repeat={repeat}.npz",
+}
+FIT = _SETTING + "/{method}/repeat={repeat},fold={fold}.parquet"
+TRUE_LABELS = "true-labels"  # the setting of the supervised reference, which all settings share
+
+
+class FitFile(NamedTuple):
+    """The output of one `train` job."""
+
+    path: str
+    repeat: int
+    folds: range
+    exists: bool  # when it was looked for
 
 
 @dataclass(eq=False)
 class Cell:
-    """A row of summary.csv: a trial, and the artefacts that its figures come from."""
+    """A row of summary.csv: a trial, and the folders that its figures come from."""
 
     trial: Trial
-    rows: Artefact
-    truth: Artefact
-    fits: list[list[Artefact]] = field(default_factory=list)  # by repeat, then by fold
-    candidates: list[Artefact] = field(default_factory=list)  # by repeat, if they are drawn
-    refit: Artefact | None = None  # on all rows, if the model could be saved for the user
+    folds: int
+    repeats: int
+    wildcards: dict[str, str]
+    folds_per_job: int
+    files: list[FitFile] = field(default_factory=list)
 
     @property
     def problem(self) -> tuple[str, str]:
         return self.trial.data.name, setting_label(self.trial.setting)
+
+    @property
+    def fits(self) -> list[range]:
+        return [range(self.folds)] * self.repeats
+
+    @property
+    def fit_wildcards(self) -> dict[str, str]:
+        is_supervised = self.trial.entrant.method.supervision == "labels"
+        return self.wildcards | ({"setting": TRUE_LABELS} if is_supervised else {})
+
+    def path(self, pattern: str, repeat: int = 0) -> str:
+        return pattern.format(**self.wildcards, repeat=repeat)
+
+    def drawn(self) -> list[str]:
+        """The simulated weak labels of each repeat."""
+        repeats = range(self.repeats if self.trial.setting else 0)
+        return [self.path(DRAWN[self.trial.supervision], repeat) for repeat in repeats]
+
+    def find_files(self) -> None:
+        """Cover the folds with the files that are there, however they are cut, then new ones."""
+        pattern = FIT.format(**self.fit_wildcards, repeat="{}", fold="{}")
+        there = {path.as_posix() for path in Path(pattern).parent.glob("*.parquet")}
+        self.files = []
+        for repeat in range(self.repeats):
+            left = range(self.folds)
+            while left:
+                paths = {
+                    left[:length]: pattern.format(repeat, fold_label(left[:length]))
+                    for length in range(len(left), 0, -1)
+                }
+                folds = next((span for span, path in paths.items() if path in there), None)
+                if folds is None:
+                    is_begun = any(pattern.format(repeat, fold) in there for fold in left)
+                    folds = left[: 1 if is_begun else self.folds_per_job]
+                self.files.append(FitFile(paths[folds], repeat, folds, paths[folds] in there))
+                left = left[len(folds) :]
 
 
 @dataclass
@@ -38,32 +100,34 @@ class ExperimentPlan:
     name: str
     cells: list[Cell]
     provenance: dict[str, Any]
+    best: dict[str, str]  # for each of the user's tables, where its best model is made
 
     @property
     def folder(self) -> Path:
         return RESULTS / self.name
 
     @property
-    def fits(self) -> list[Artefact]:
-        return [fit for cell in self.cells for repeat in cell.fits for fit in repeat]
-
-    @property
-    def artefacts(self) -> list[Artefact]:
-        """What the tables and the report read."""
-        read = [each for cell in self.cells for each in (cell.rows, cell.truth, *cell.candidates)]
-        return [*dict.fromkeys(read), *self.fits]
+    def files(self) -> list[FitFile]:
+        return list(dict.fromkeys(file for cell in self.cells for file in cell.files))
 
     @property
     def models(self) -> list[Path]:
-        """Where the best method for each of the user's tables is saved."""
-        names = dict.fromkeys(cell.trial.data.name for cell in self.cells if cell.refit)
-        return [self.folder / "models" / f"{name}.model" for name in names]
+        return [self.folder / "models" / f"{name}.model" for name in self.best]
 
     def recorded(self) -> dict[str, Any]:
         """The provenance of the tables in the folder, if they were made from this very plan."""
         record = self.folder / "provenance.json"
         found = json.loads(record.read_text()) if record.exists() else {}
         return found if found.get("key") == self.provenance["key"] else {}
+
+
+def scored_files(cells: Iterable[Cell]) -> list[str]:
+    """The predictions of some cells, and all that they are held against."""
+    paths = []
+    for cell in cells:
+        paths += [cell.path(GIVEN), cell.path(TRUTH), *(file.path for file in cell.files)]
+        paths += cell.drawn() if cell.trial.supervision != "shares" else []
+    return list(dict.fromkeys(paths))
 
 
 def contests_among(cells: Iterable[Cell]) -> list[list[Cell]]:
@@ -78,23 +142,21 @@ def contests_among(cells: Iterable[Cell]) -> list[list[Cell]]:
     return list(contests.values())
 
 
-class Planner:
-    """Gives each artefact its key. Keys and seeds never depend on what else the config holds."""
+class Paths:
+    """Names the folders. A name never depends on what else the config holds."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
         self.study = Study(config)
-        self.costs: dict[Artefact, Cost] = {}
-        self.data: dict[Artefact, Data] = {}
-        self._shared: dict[Any, Artefact] = {}
+        self.meanings: dict[str, Any] = {}  # of each name that has been given
 
     def plan(self, name: str) -> ExperimentPlan:
-        experiment = self.config.experiments[name]
+        experiment = self.config.of_kind("tasks")[name]
         trials = {
             (each.data.name, as_text(each.setting), each.entrant.label): each
             for each in self.study.trials(name)
         }
-        cells = [self._cell(each, experiment.folds, experiment.repeats) for each in trials.values()]
+        cells = [self._cell(trial, experiment) for trial in trials.values()]
         data = {trial.data.name: trial.data for trial in trials.values()}
         own = self.config.datasets.keys() & data.keys()
         modules = {trial.entrant.method.module for trial in trials.values()}
@@ -109,108 +171,55 @@ class Planner:
             },
             "versions": library_versions("coarselearn.experiment.prepare", *modules),
         }
-        plan = ExperimentPlan(name, cells, provenance)
-        code = [code_digest(f"coarselearn.experiment.{stage}") for stage in ("tabulate", "refit")]
-        provenance["key"] = digest(provenance, [fit.path for fit in plan.fits], code)
-        return plan
+        assets = map(file_digest, sorted(Path(__file__).parents[1].glob("report/assets/*")))
+        code = [*map(_code, ["experiment.predictions", "report.comparison"]), *assets]
+        provenance["key"] = digest(provenance, [cell.wildcards for cell in cells], code)
+        return ExperimentPlan(name, cells, provenance, dict(self._best(cells)))
 
-    def _cell(self, trial: Trial, n_folds: int, n_repeats: int) -> Cell:
-        data, entrant = trial.data, trial.entrant
-        rows, truth = (self._prepared(data, part) for part in ("rows", "truth"))
-        cell = Cell(trial, rows, truth)
-        for repeat in range(n_repeats):
-            folds = self._artefact(
-                data,
-                "folds",
-                f"folds={n_folds},repeat={repeat}",
-                "folds.split",
-                {"folds": n_folds, "seed": self._seed(data, "folds", repeat)},
-                {"rows": rows, "truth": truth},
-            )
-            if trial.setting and trial.supervision == "candidates":
-                cell.candidates.append(self._drawn(cell, repeat))
-            cell.fits.append([self._fit(cell, folds, repeat, fold) for fold in range(n_folds)])
-        is_own = data.name in self.config.datasets and not trial.setting
-        if is_own and entrant.method.storable and entrant.method.supervision != "labels":
-            arguments = {"learner": entrant.learner, "seed": self._seed(data, "refit")}
-            cell.refit = self._artefact(
-                data, "refit", entrant.name, "refit.fit_all_rows", arguments, {"rows": rows}
-            )
+    def _cell(self, trial: Trial, experiment: Experiment) -> Cell:
+        data, setting, entrant, folds = trial.data, trial.setting, trial.entrant, experiment.folds
+        prepared = data.source, data.origin, _code("experiment.prepare")
+        fitted = entrant.learner, _code("experiment.train"), code_digest(entrant.learner.module)
+        drawn = setting, _code("experiment.simulate")
+        split = self.config.seed, _code("experiment.folds")
+        wildcards = {
+            "data": self._name(data.name, data, prepared),
+            "split": self._name(f"folds={folds}", folds, split),
+            "setting": self._name(setting_label(setting), trial, drawn) if setting else "given",
+            "method": self._name(f"{entrant.name} {entrant.parameters}", entrant, fitted),
+        }
+        size = self.config.batch_size or folds_per_job(data, entrant, folds)
+        cell = Cell(trial, folds, experiment.repeats, wildcards, size)
+        cell.find_files()
         return cell
 
-    def _prepared(self, data: Data, part: str) -> Artefact:
-        return self._artefact(data, "prepare", part, f"prepare.{part}", {"source": data.source}, {})
+    def _best(self, cells: list[Cell]) -> Iterator[tuple[str, str]]:
+        for name in self.config.datasets:
+            if rivals := [c for c in cells if c.trial.data.name == name and c.trial.can_be_saved]:
+                causes = (
+                    [(cell.wildcards, cell.repeats) for cell in rivals],
+                    _code("experiment.best"),
+                )
+                best = self._name("best", rivals, causes)
+                yield name, BEST.format(data=rivals[0].wildcards["data"], best=best)
 
-    def _drawn(
-        self, cell: Cell, repeat: int, folds: Artefact | None = None, fold: int = 0
-    ) -> Artefact:
-        """Candidate sets for all rows, or with `folds`, groups for one fold's training rows."""
-        data, setting = cell.trial.data, cell.trial.setting
-        arguments = setting | {"seed": self._seed(data, setting, repeat, fold)}
-        needs = {"rows": cell.rows, "truth": cell.truth}
-        label = f"{setting_label(setting)}/repeat={repeat}"
-        if folds is None:
-            return self._artefact(
-                data, "candidates", label, "candidate_sets.draw", arguments, needs
-            )
-        arguments, needs = arguments | {"fold": fold}, needs | {"folds": folds}
-        return self._artefact(
-            data, "groups", f"{label},fold={fold}", "groups.draw", arguments, needs
-        )
-
-    def _fit(self, cell: Cell, folds: Artefact, repeat: int, fold: int) -> Artefact:
-        trial, entrant = cell.trial, cell.trial.entrant
-        needs, weak = {"rows": cell.rows, "folds": folds}, setting_label(trial.setting)
-        if entrant.method.supervision == "labels":
-            needs["truth"], weak = cell.truth, "true-labels"
-        elif cell.candidates:
-            needs["candidates"] = cell.candidates[repeat]
-        elif trial.setting:
-            needs["groups"] = self._drawn(cell, repeat, folds, fold)
-        seed = self._seed(trial.data, "train", repeat, fold)
-        method = ",".join(filter(None, [entrant.name, entrant.parameters.replace("/", "_")]))
-        fit = self._artefact(
-            trial.data,
-            "train",
-            f"{weak}/{method}/repeat={repeat},fold={fold}",
-            "train.fit_fold",
-            {"learner": entrant.learner, "seed": seed, "fold": fold},
-            needs,
-        )
-        self.costs[fit] = fit_cost(trial)
-        return fit
-
-    def _seed(self, data: Data, *purpose: Any) -> int:
-        return int(digest(self.config.seed, data.name, *purpose)[:7], 16)
-
-    def _artefact(
-        self,
-        data: Data,
-        stage: str,
-        label: str,
-        function: str,
-        arguments: dict[str, Any],
-        needs: dict[str, Artefact],
-    ) -> Artefact:
-        function = f"coarselearn.experiment.{function}"
-        modules = [function.rpartition(".")[0]]
-        if "learner" in arguments:
-            modules.append(arguments["learner"].module)
-        code = {module: code_digest(module) for module in modules}
-        upstream = {name: need.path for name, need in needs.items()}
-        key = digest(function, arguments, upstream, code, data.origin)
-        if key not in self._shared:
-            # The key alone tells artefacts apart; the rest of the path is for people.
-            readable = "/".join(_UNSAFE.sub("", part)[:100] for part in label.split("/"))
-            path = f"{CACHE.as_posix()}/{data.name}/{stage}/{readable}-{key}.pkl"
-            files = data.files if stage == "prepare" else {}
-            artefact = Artefact(path, stage, function, arguments, needs, code, files)
-            self._shared[key] = artefact
-            self.costs[artefact], self.data[artefact] = data_cost(data), data
-        return self._shared[key]
+    def _name(self, label: str, meaning: Any, causes: Any) -> str:
+        # The digest alone tells folders apart. Snakemake cannot send a comma to a cluster's node.
+        readable = re.sub(r"[^A-Za-z0-9_.=+-]+", "_", label.strip())[:100]
+        name = f"{readable}~{digest(label, causes)[:8]}"
+        self.meanings[name] = meaning
+        return name
 
 
-_UNSAFE = re.compile(r"[^A-Za-z0-9_.,=+-]")
+def _code(module: str) -> str:
+    return code_digest(f"coarselearn.{module}")
+
+
+def fold_label(folds: range) -> str:
+    """Some folds as a path names them: `2` or `0-4`."""
+    return str(folds[0]) if len(folds) == 1 else f"{folds[0]}-{folds[-1]}"
+
+
 _USUAL = {
     "kind": ("uniform", "random"),
     "miss": (0,),
@@ -227,6 +236,4 @@ def setting_label(setting: dict[str, Any]) -> str:
     ('p=0.5, r=1', 'given')
     """
     telling = {key: value for key, value in setting.items() if value not in _USUAL.get(key, ())}
-    return (
-        ", ".join(f"{key}={value}" for key, value in telling.items()).replace("/", "_") or "given"
-    )
+    return ", ".join(f"{key}={value}" for key, value in telling.items()) or "given"

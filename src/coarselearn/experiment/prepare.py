@@ -1,61 +1,74 @@
-"""Reading a data set, and parting its true labels from what a learner may see."""
+"""Fetching and reading a data set, and parting its true labels from what a learner may see."""
 
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from coarselearn.common.arrays import Array
+from coarselearn.common.files import written_whole
+from coarselearn.datasets.catalog import Download
+from coarselearn.experiment.archive import write_archive
+from coarselearn.experiment.evidence import Evidence
 from coarselearn.tables.dataset import Dataset
 from coarselearn.tables.source import TableSource
 
 
-@dataclass
-class Truth:
-    """The classes, sorted, and each row's position among them: −1 where it is not known."""
+def download(source: Download, mirror: Path | None, file: str) -> None:
+    from coarselearn.datasets.download import fetch
 
-    classes: NDArray[Any]
-    numbers: NDArray[np.intp]
-
-    @property
-    def usable(self) -> NDArray[np.bool_]:
-        """The rows whose label is one of the classes."""
-        return (self.numbers >= 0) & (self.numbers < len(self.classes))
+    fetch(source, Path(file).parent, mirror)
 
 
-def rows(source: str | TableSource) -> Dataset:
-    """All but the true labels."""
-    return replace(_load(source), labels=None)
-
-
-def truth(source: str | TableSource) -> Truth:
-    """The true labels alone."""
-    return truth_of(_load(source))
-
-
-def truth_of(data: Dataset) -> Truth:
-    labels = pd.Series(index=data.features.index) if data.labels is None else data.labels
-    known = np.unique(labels.dropna().tolist())
-    if data.candidates is not None:
-        classes = np.array(sorted(data.candidates.columns))
-    else:
-        classes = known if data.shares is None else data.shares.classes
-    # A label that no set or table names gets a number too, so that it counts as a miss.
-    numbered = pd.Index([*classes, *(label for label in known if label not in classes)])
-    return Truth(classes, numbered.get_indexer(labels))
-
-
-@lru_cache(maxsize=1)
-def _load(source: str | TableSource) -> Dataset:
+def prepare(source: str | TableSource, features: str, given: str, truth: str) -> None:
     if isinstance(source, str):
         from coarselearn.datasets.builtin import load_builtin
 
-        return load_builtin(source)
-    from coarselearn.tables.read import read_dataset
+        data = load_builtin(source)
+    else:
+        from coarselearn.tables.read import read_dataset
 
-    data = read_dataset(source)
-    if data.candidates is not None:
-        data.candidates = data.candidates.sort_index(axis=1)
-    return data
+        data = read_dataset(source)
+    evidence, labels = parted(data)
+    _write_features(data.features, features)
+    write_archive(given, **vars(evidence))
+    with written_whole(truth) as scratch:
+        np.save(scratch, labels)
+
+
+def embed(encoder: str, features: str, embedded: str) -> None:
+    """An encoder looks at no label and learns nothing, so all folds can share its work."""
+    from coarselearn.features import encoder as encoders
+
+    _write_features(encoders.embed(pd.read_feather(features), encoder), embedded)
+
+
+def parted(data: Dataset) -> tuple[Evidence, Array]:
+    """The evidence, and each row's true class as a number: −1 where it is not known."""
+    labels = pd.Series(index=data.features.index) if data.labels is None else data.labels
+    named = np.unique(labels.dropna().tolist())
+    if data.shares is not None:
+        classes = data.shares.classes
+    elif data.candidates is not None:
+        classes = np.array(sorted(data.candidates.columns))
+    else:
+        classes = named if data.votes is None else np.array(data.votes.classes.tolist())
+    weights = None if data.weights is None else data.weights.to_numpy(float)
+    evidence = Evidence(
+        classes,
+        None if data.candidates is None else data.candidates[classes].to_numpy(bool),
+        None if data.votes is None else data.votes.with_classes(classes),
+        None if data.shares is None else data.shares.weighted(weights),
+        weights,
+        None if data.blocks is None else data.blocks.to_numpy(),
+        None if data.ids is None else data.ids.fillna(""),
+    )
+    # A label that no evidence names gets a number too, so that it counts as a miss.
+    numbered = pd.Index([*classes, *(label for label in named if label not in classes)])
+    return evidence, numbered.get_indexer(labels)
+
+
+def _write_features(table: pd.DataFrame, path: str) -> None:
+    # Parquet would turn categories that are numbers back into numbers.
+    with written_whole(path) as scratch:
+        table.reset_index(drop=True).to_feather(scratch)

@@ -1,77 +1,107 @@
 """What a run tells the terminal: the fits to do, their progress, and how it ended."""
 
 import csv
+import logging
 import sys
-import threading
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from statistics import mean
+from typing import Any
 
 from coarselearn.common.errors import some_of
-from coarselearn.experiment.cache import Artefact
-from coarselearn.experiment.plan import ExperimentPlan, contests_among
+from coarselearn.experiment.plan import GIVEN, ExperimentPlan, contests_among
 
 Plans = Mapping[str, ExperimentPlan]
 
 _SECONDS_BETWEEN_COUNTS = 5
 
 
-def _say(text: str) -> None:
+class JobError(Exception):
+    """A job's failure, told in its log and on the terminal."""
+
+    def __init__(self, message: str, log: Any) -> None:
+        super().__init__(message)
+        if log:
+            with Path(log[0]).open("a") as file:
+                print(message, file=file)
+        say(f"{message}\n  see {log[0]}" if log else f"Error: {message}")
+
+
+class Terse(logging.Filter):
+    """Drops Snakemake's lines for each of thousands of jobs, and its traceback of a `JobError`."""
+
+    def __init__(self, *, is_quiet: bool) -> None:
+        self.is_quiet, self.counted = is_quiet, time.monotonic()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        event, text = str(getattr(record, "event", "")), str(record.msg)
+        if event == "progress" and self.is_quiet:
+            if time.monotonic() < self.counted + _SECONDS_BETWEEN_COUNTS:
+                return False
+            self.counted = time.monotonic()
+        is_routine = event in ("job_started", "job_finished") or text.startswith("Select jobs")
+        return not (is_routine and self.is_quiet) and "JobError in file" not in text
+
+
+def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def _fits(plans: Plans) -> set[Artefact]:
-    return {fit for plan in plans.values() for fit in plan.fits}
+def log_of(path: str) -> str:
+    return path.replace("results/_work/", "results/_runs/", 1) + ".log"
 
 
-def announce(plans: Plans, missing: Collection[str]) -> None:
-    unread = (cell for plan in plans.values() for cell in plan.cells if cell.rows.path in missing)
-    for description in dict.fromkeys(cell.trial.data.facts.description for cell in unread):
-        for line in description:
-            _say(line)
-    fits = _fits(plans)
-    to_do = sum(fit.path in missing for fit in fits)
-    _say(f"{', '.join(plans)}: {to_do:,} of {len(fits):,} fits to do.")
+def failure(wildcards: Any, fold: str, error: str) -> str:
+    data, setting, method = (
+        wildcards[name].partition("~")[0] for name in ("data", "setting", "method")
+    )
+    where = f"dataset={data} setting={setting} method={method} repeat={wildcards.repeat}"
+    return f"FAILED {where} fold={fold}: {error}"
 
 
-def watch(plans: Plans) -> None:
-    """Count the finished fits in the background. Their files show them, wherever they ran."""
-
-    def count(waiting: set[Artefact], total: int) -> None:
-        while waiting:
-            time.sleep(_SECONDS_BETWEEN_COUNTS)
-            if finished := {fit for fit in waiting if fit.exists()}:
-                waiting -= finished
-                _say(f"Fits done: {total - len(waiting):,} of {total:,}")
-
-    fits = _fits(plans)
-    waiting = {fit for fit in fits if not fit.exists()}
-    threading.Thread(target=count, args=(waiting, len(fits)), daemon=True).start()
-
-
-def conclude(plans: Plans, folder: Path, *, complete: bool) -> None:
-    """Print each experiment's summary, and end with an error if a fit failed."""
-    for name, plan in plans.items():
-        if plan.recorded():
-            _say("\n".join(_summary(plan)))
-        elif not complete:
-            _say(f"\nThe tables of {name} were not brought up to date.")
-    failures = [
-        f"{line.strip()}\n  see {log}"
-        for log in sorted(folder.glob("train/*.log"))
+def failures(logs: Iterable[Path], since: float = 0) -> list[str]:
+    """The failed fits that some logs name."""
+    return [
+        f"{line}\n  see {log}"
+        for log in logs
+        if log.exists() and log.stat().st_mtime >= since
         for line in log.read_text(errors="replace").splitlines()
         if line.startswith("FAILED ")
     ]
-    if failures:
-        _say("\n" + "\n".join(failures[:3]))
-    if failures or not complete:
-        fits = _fits(plans)
-        missing = sum(not fit.exists() for fit in fits)
+
+
+def _missing(plans: Plans) -> str:
+    files = {file for plan in plans.values() for file in plan.files}
+    missing = sum(len(file.folds) for file in files if not file.exists)
+    return f"{missing:,} of {sum(len(file.folds) for file in files):,} fits"
+
+
+def announce(plans: Plans, *, is_forced: bool) -> None:
+    cells = [cell for plan in plans.values() for cell in plan.cells]
+    given = {cell.path(GIVEN): cell.trial.data.facts.description for cell in cells}
+    for path, description in given.items():
+        for line in () if Path(path).exists() else description:
+            say(line)
+    if plans:
+        forced = ", besides any that are forced" if is_forced else ""
+        say(f"{', '.join(plans)}: {_missing(plans)} to do{forced}.")
+
+
+def conclude(plans: Plans, failed: list[str], *, complete: bool) -> None:
+    """Print each experiment's summary, and end with an error if a job failed."""
+    for name, plan in plans.items():
+        if plan.recorded() and (plan.folder / "summary.csv").exists():
+            say("\n".join(_summary(plan)))
+        elif not complete:
+            say(f"\nThe tables of {name} were not brought up to date.")
+    if failed:
+        say("\n" + "\n".join(failed[:3]))
+    if not complete:
         sys.exit(
-            f"\nThe run failed, and {missing:,} of {len(fits):,} fits are missing. Finished work "
-            f"is kept, and the same command goes on from here. Logs: {folder}"
+            f"\nThe run failed, and {_missing(plans)} are missing. Finished work is kept, and the "
+            "same command goes on from here. The logs are in results/_runs."
         )
 
 

@@ -4,20 +4,19 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from coarselearn.common.errors import InputError
-from coarselearn.datasets.catalog import BUILTIN, Download
-from coarselearn.experiment.checks import Abilities, Facts, cached, check_learner, check_table
+from coarselearn.datasets.catalog import BUILTIN
+from coarselearn.experiment.checks import Abilities, Facts, check_learner, check_table, noted
 from coarselearn.experiment.config import Config, MethodEntry, Task, combinations, unknown
 from coarselearn.experiment.fingerprint import code_digest, digest, file_digest
 from coarselearn.experiment.learner import Learner
-from coarselearn.methods import METHODS, Method
+from coarselearn.methods import DEFAULT_METHOD, METHODS, Method
 from coarselearn.tables.source import TableSource
 
-_WORDS = {"candidates": "candidate sets", "shares": "group shares"}
+_WORDS = {"candidates": "candidate sets", "votes": "votes", "shares": "group shares"}
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,11 @@ class Data:
     facts: Facts
     origin: dict[str, str]
     credit: str
-    files: dict[Path, str]
+    files: dict[str, int]  # a user's files, and when each had last been changed
+
+    @property
+    def encoder(self) -> str | None:
+        return None if isinstance(self.source, str) else self.source.encoder
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,13 @@ class Trial:
         """A few true labels say too little to rank methods by."""
         if self.data.facts.labelled == self.data.facts.rows:
             return "accuracy"
-        return "candidate_hit_rate" if self.supervision == "candidates" else "share_error"
+        return "share_error" if self.supervision == "shares" else "candidate_hit_rate"
+
+    @property
+    def can_be_saved(self) -> bool:
+        """Whether this could be the model that is saved for a user's table."""
+        method, is_own = self.entrant.method, bool(self.data.files) and not self.setting
+        return is_own and method.storable and method.supervision != "labels"
 
 
 def as_text(values: dict[str, Any]) -> str:
@@ -82,7 +91,7 @@ class Study:
             raise InputError(f"datasets.{name}: a built-in data set has this name; choose another")
 
     def trials(self, name: str) -> Iterator[Trial]:
-        experiment = self.config.experiments[name]
+        experiment = self.config.of_kind("tasks")[name]
         for number, task in enumerate(experiment.tasks):
             key = f"experiments.{name}.tasks[{number}]"
             with _at(f"{key}.methods"):
@@ -97,14 +106,15 @@ class Study:
                 supervision, settings = _settings(task, data, key)
                 for entrant in entrants:
                     with _at(f"{key}.methods"):
-                        _check_pairing(entrant, data, supervision)
+                        _check_pairing(entrant, data, supervision, is_given=not task.drawn)
                 for setting in settings:
                     yield from (Trial(data, supervision, setting, each) for each in entrants)
 
     def _dataset(self, name: str, key: str) -> Data:
         if name not in self._data:
             if name in BUILTIN:
-                self._data[name] = _builtin(name)
+                with _at(f"{key}: {name}"):
+                    self._data[name] = _builtin(name)
             elif name in self.config.datasets:
                 with _at(f"datasets.{name}"):
                     self._data[name] = _own(name, self.config.datasets[name])
@@ -123,24 +133,28 @@ def _at(key: str) -> Iterator[None]:
 
 def _builtin(name: str) -> Data:
     known = BUILTIN[name]
-    if isinstance(known.source, Download):
-        origin = {known.source.file: f"sha256:{known.source.sha256}"}
-    else:
-        origin = {known.source: version(known.source)}
     columns = list(known.columns or (f"x{number}" for number in range(known.features)))
     units = known.groups or known.rows
     facts = Facts(known.rows, columns, known.classes, known.rows, known.brings, units)
-    return Data(name, name, facts, origin, known.credit, {})
+    return Data(name, name, facts, known.origin, known.credit, {})
 
 
 def _own(name: str, source: TableSource) -> Data:
     for path in source.files:
-        if not path.is_file():
+        if not path.exists():
             raise InputError(f"there is no file {path}; paths start at {Path.cwd()}")
-    files = {path: file_digest(path) for path in source.files}
-    origin = {str(path): f"sha256:{checksum}" for path, checksum in files.items()}
-    facts = cached(check_table, digest(source.model_dump(), origin), source)
-    return Data(name, source, facts, origin, "The user's own table", files)
+    files = [file for path in source.files for file in _files_at(path)]
+    times = {str(file): file.stat().st_mtime_ns for file in files}
+    origin = {str(file): f"sha256:{file_digest(file)}" for file in files}
+    encoder = _files_at(Path(source.encoder)) if source.encoder else []
+    key = digest(source.model_dump(), origin, [file.stat().st_mtime_ns for file in encoder])
+    facts = Facts(**noted(check_table, key, source))
+    origin |= {"encoder": f"sha256:{facts.encoder}"} if facts.encoder else {}
+    return Data(name, source, facts, origin, "The user's own table", times)
+
+
+def _files_at(path: Path) -> list[Path]:
+    return [file for file in [path, *sorted(path.rglob("*"))] if file.is_file()]
 
 
 def _entrants(entry: MethodEntry) -> Iterator[Entrant]:
@@ -159,7 +173,8 @@ def _entrants(entry: MethodEntry) -> Iterator[Entrant]:
         )
         with _at(entry.name):
             key = digest(vars(learner), code_digest(method.module))
-            yield Entrant(entry.name, method, learner, cached(check_learner, key, learner))
+            abilities = Abilities(**noted(check_learner, key, learner))
+            yield Entrant(entry.name, method, learner, abilities)
 
 
 def _tupled(value: Any) -> Any:
@@ -168,19 +183,22 @@ def _tupled(value: Any) -> Any:
 
 
 def _settings(task: Task, data: Data, key: str) -> tuple[str, list[dict[str, Any]]]:
-    facts, drawn = data.facts, task.candidates or task.groups
-    if drawn is None:
+    facts = data.facts
+    if not task.drawn:
         if facts.brings is None:
             raise InputError(
-                f"{key}: {data.name} has only true labels, so add either "
-                "`candidates: {p: 0.5, r: 1}` or `groups: {size: 16}`"
+                f"{key}: {data.name} has only true labels, so add `candidates: {{p: 0.5, r: 1}}`, "
+                "`votes: {per_row: 3}` or `groups: {size: 16}`"
             )
         return facts.brings, [{}]
+    ((kind, drawn),) = task.drawn.items()
     if facts.labelled < facts.rows:
         raise InputError(
-            f"{key}.{'candidates' if task.candidates else 'groups'}: drawing weak labels takes a "
-            f"true label in every row, and {data.name} has {facts.labelled} in {facts.rows} rows"
+            f"{key}.{kind}: drawing weak labels takes a true label in every row, and {data.name} "
+            f"has {facts.labelled} in {facts.rows} rows"
         )
+    if task.groups and facts.is_weighted:
+        raise InputError(f"{key}.groups: groups are drawn from single rows; leave out `weight`")
     if task.candidates and max(task.candidates.r) >= facts.classes:
         raise InputError(
             f"{key}.candidates.r: choose from 1 to {facts.classes - 1}, as {data.name} has "
@@ -189,20 +207,31 @@ def _settings(task: Task, data: Data, key: str) -> tuple[str, list[dict[str, Any
     for column in filter(None, task.groups.column if task.groups else []):
         if column not in facts.columns:
             raise unknown(f"{key}.groups.column", f"column of {data.name}", column, facts.columns)
-    return "candidates" if task.candidates else "shares", combinations(drawn.model_dump())
+    return "shares" if task.groups else kind, combinations(drawn.model_dump())
 
 
-def _check_pairing(entrant: Entrant, data: Data, supervision: str) -> None:
-    if entrant.method.supervision == "labels":
-        if not data.facts.labelled:
-            raise InputError(f"{entrant.name} needs true labels, and {data.name} has none")
-    elif entrant.abilities.supervision not in (supervision, "either"):
-        other = entrant.abilities.supervision
-        suited = (name for name, method in METHODS.items() if method.supervision != other)
+def _check_pairing(entrant: Entrant, data: Data, supervision: str, *, is_given: bool) -> None:
+    method, facts = entrant.method, data.facts
+    kind = entrant.abilities.supervision if method.supervision == "either" else method.supervision
+    # A learner of sets reads votes as each row's top-voted classes.
+    suited = {supervision, "either", "labels", "candidates" if supervision == "votes" else None}
+    if kind == "labels" and not facts.labelled:
+        raise InputError(f"{entrant.name} needs true labels, and {data.name} has none")
+    if kind not in suited:
+        others = (name for name, each in METHODS.items() if each.supervision in suited)
         raise InputError(
-            f"{entrant.name} learns from {_WORDS[other]}, but this task gives {data.name} "
-            f"{_WORDS[supervision]}; choose from {', '.join(suited)}"
+            f"{entrant.name} learns from {_WORDS[kind]}, but this task gives {data.name} "
+            f"{_WORDS[supervision]}; choose from {', '.join(others)}"
         )
+    default = DEFAULT_METHOD["shares" if supervision == "shares" else "candidates"]
+    if supervision == "shares":
+        is_published = kind == "shares" and entrant.name in METHODS.keys() - {default}
+        is_lost = is_published and (facts.is_weighted or (facts.is_mixed and is_given))
+    else:
+        is_lost = facts.is_weighted and not entrant.abilities.takes_weights
+    if is_lost:
+        what = "weights" if facts.is_weighted else "sets or votes beside the shares"
+        raise InputError(f"{entrant.name} cannot use the {what} of {data.name}; {default} can")
     if data.facts.classes > 2 and not entrant.abilities.many_classes:
         raise InputError(
             f"{entrant.name} takes two classes, and {data.name} has {data.facts.classes}; "

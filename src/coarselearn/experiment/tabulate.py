@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 
 from coarselearn.common.files import written_whole
-from coarselearn.experiment.metrics import METRICS, Evidence, Predictions, score
+from coarselearn.experiment.metrics import METRICS, outcome, score
 from coarselearn.experiment.plan import Cell, ExperimentPlan
 from coarselearn.experiment.study import as_text
 from coarselearn.tables.output import spreadsheet_safe
 
 SETTINGS = ["p", "r", "group_size", "kind", "miss", "column", "groupings", "noise"]
+SETTINGS += ["annotators", "per_row", "annotator_accuracy"]
 IDENTITY = ["dataset", "supervision", *SETTINGS, "method", "parameters"]
 FIGURES = [*METRICS, "fit_seconds"]
-_WHOLE_NUMBERS = dict.fromkeys(["r", "group_size", "groupings"], "Int64")
+_WHOLE_NUMBERS = dict.fromkeys(["r", "group_size", "groupings", "annotators", "per_row"], "Int64")
+_RENAMED = {"size": "group_size", "accuracy": "annotator_accuracy"}
 
 Row = dict[str, Any]
 
@@ -40,7 +42,7 @@ def tabulate(cells: list[Cell]) -> tuple[pd.DataFrame, pd.DataFrame]:
     for cell in cells:
         rows, repeats = zip(*_repeats(cell), strict=True)
         finished = [row for repeat in rows for row in repeat]
-        missing = sum(map(len, cell.fits)) - len(finished)
+        missing = cell.folds * cell.repeats - len(finished)
         # A mean over the folds that happened to finish would look like any other, so there is none.
         figures = {} if missing else _mean_and_deviation(list(repeats))
         identity = _identity(cell)
@@ -62,7 +64,7 @@ def _identity(cell: Cell) -> Row:
     return {
         "dataset": trial.data.name,
         "supervision": trial.supervision,
-        **{"group_size" if key == "size" else key: value for key, value in trial.setting.items()},
+        **{_RENAMED.get(key, key): value for key, value in trial.setting.items()},
         "method": trial.entrant.name,
         "parameters": trial.entrant.parameters,
     }
@@ -70,20 +72,19 @@ def _identity(cell: Cell) -> Row:
 
 def _repeats(cell: Cell) -> Iterator[tuple[list[Row], Row]]:
     """For each repeat, its fits' rows, and its figures from their pooled predictions."""
-    for repeat, artefacts in enumerate(cell.fits):
-        evidence = Evidence.of(cell, repeat)
-        fits = {fold: each.read() for fold, each in enumerate(artefacts) if each.exists()}
-        rows = [
-            {"repeat": repeat, "fold": fold, "fit_seconds": fit["fit_seconds"]}
-            | {"tuned": as_text(fit["tuned"])}
-            | score(Predictions.pooled([fit]), evidence)
-            for fold, fit in fits.items()
-        ]
-        if len(fits) < len(artefacts):
-            yield rows, {}
+    for repeat in range(cell.repeats):
+        if not any(file.repeat == repeat for file in cell.files):
+            yield [], {}
             continue
+        predictions, evidence = outcome(cell, repeat)
+        rows = [
+            {"repeat": repeat, "fold": fit["fold"], "fit_seconds": fit["fit_seconds"]}
+            | {"tuned": as_text(fit["tuned"])}
+            | score(predictions.of_fold(fit["fold"]), evidence)
+            for fit in predictions.fits
+        ]
         seconds = np.mean([row["fit_seconds"] for row in rows])
-        yield rows, score(Predictions.pooled([*fits.values()]), evidence) | {"fit_seconds": seconds}
+        yield rows, score(predictions, evidence) | {"fit_seconds": seconds}
 
 
 def _mean_and_deviation(repeats: list[Row]) -> Row:

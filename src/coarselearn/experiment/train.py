@@ -1,69 +1,74 @@
-"""One fit: a learner on the training rows of one fold, and its predictions for the others."""
+"""Fitting a learner on the training rows of a fold, and predicting the others."""
 
-from copy import deepcopy
 from inspect import signature
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, PredefinedSplit
+from sklearn.utils.validation import has_fit_parameter
 
 from coarselearn.candidates.scores import candidate_hit_rate, candidate_log_likelihood
-from coarselearn.candidates.split import CandidateKFold
 from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError
-from coarselearn.estimators.standardized import Standardized, block_parameters
+from coarselearn.estimators.standardized import Standardized
+from coarselearn.experiment.archive import read_archive
+from coarselearn.experiment.evidence import Evidence
+from coarselearn.experiment.fits import Predictions
+from coarselearn.experiment.folds import fold_numbers
 from coarselearn.experiment.learner import Learner
-from coarselearn.experiment.prepare import Truth
 from coarselearn.proportions.scores import neg_share_error
-from coarselearn.proportions.split import WholeGroupKFold
 from coarselearn.proportions.target import GroupShares
-from coarselearn.tables.dataset import Dataset
+from coarselearn.votes import Votes
+from coarselearn.votes.scores import vote_agreement
 
 TUNING_FOLDS = 3
 
 
-def fit_fold(
+def train(
     learner: Learner,
-    seed: int,
-    fold: int,
-    rows: Dataset,
-    folds: Array,
-    candidates: Array | None = None,
-    groups: GroupShares | None = None,
-    truth: Truth | None = None,
-) -> dict[str, Any]:
-    """Fit on drawn sets, drawn groups, the true labels, or else what the data set brings.
+    seeds: dict[int, int],
+    features: str,
+    given: str,
+    folds: str,
+    predictions: str,
+    drawn: str | None = None,
+    groups: str | None = None,
+    truth: str | None = None,
+) -> None:
+    """Fit each fold in `seeds` on drawn sets or votes, on drawn groups, or on what is given.
 
-    Only the supervised reference is given `truth`. Classes are numbers throughout.
+    Only the supervised reference gets `truth`. Classes are numbers throughout.
     """
-    train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-    y: Any
-    if truth is not None:
-        train = train[truth.usable[train]]
-        y = truth.numbers[train, None] == np.arange(len(truth.classes))
-    elif groups is not None:
-        y = deepcopy(groups)  # the batch shares it, and a user's method might change it
-    elif candidates is not None:
-        y = candidates[train]
-    elif rows.candidates is not None:
-        y = rows.candidates.to_numpy()[train]
-    else:
-        assert rows.shares is not None
-        y = rows.shares.whole_groups(train)
-        y.classes = np.arange(len(y.classes))
-    X, blocks = rows.features.iloc[train], None if rows.blocks is None else rows.blocks.iloc[train]
+    table, evidence, fold_of = pd.read_feather(features), Evidence.read(given), np.load(folds)
+    n_classes, usable = len(evidence.classes), np.ones(len(table), bool)
+    if truth:
+        exact = np.load(truth)[:, None] == np.arange(n_classes)
+        evidence, usable = evidence.instead(candidates=exact), exact.any(axis=1)
+    elif drawn:
+        evidence = evidence.instead(**read_archive(drawn))
+    elif groups:
+        evidence.blocks = None  # drawn groups run across blocks, so both cannot be held out whole
     learner.load()  # importing is not fitting
-    start = perf_counter()
-    model, tuned = fit_learner(learner, seed, X, y, blocks)
-    seconds = perf_counter() - start
-    predictions = _predictions(model, rows.features.iloc[test], y.shape[1])
-    return {"rows": test, "fit_seconds": seconds, "tuned": tuned, **predictions}
+
+    parts = []
+    for fold, seed in seeds.items():
+        rows, test = np.flatnonzero((fold_of != fold) & usable), np.flatnonzero(fold_of == fold)
+        name = f"fold={fold}"
+        y = read_archive(groups, name)[name] if groups else evidence.target(rows)
+        X = table.iloc[rows]
+        start = perf_counter()
+        model, tuned = fit_learner(learner, seed, X, y, evidence, rows)
+        fit = {"fold": fold, "fit_seconds": perf_counter() - start, "tuned": tuned}
+        fit["annotators"] = _annotators(model)
+        answers = _answers(model, table.iloc[test], n_classes)
+        parts.append(Predictions(test, np.full(len(test), fold), *answers, [fit]))
+    Predictions.pooled(parts).write(predictions)
 
 
 def fit_learner(
-    learner: Learner, seed: int, X: pd.DataFrame, y: Any, blocks: pd.Series | None
+    learner: Learner, seed: int, X: pd.DataFrame, y: Any, evidence: Evidence, rows: Array
 ) -> tuple[Any, dict[str, Any]]:
     """The fitted model, and the parameters that tuning chose by a label-free score."""
     np.random.seed(seed)  # noqa: NPY002  # for a user's method that draws from the global state
@@ -73,26 +78,35 @@ def fit_learner(
     )
     estimator = learner.build(**seeded)
     model = estimator if learner.scales_itself else Standardized(estimator)
-    extras = block_parameters(model, blocks)
+    blocks = None if evidence.blocks is None else evidence.blocks[rows]
+    extras = {}
+    if blocks is not None and has_fit_parameter(estimator, "blocks"):
+        extras["blocks"] = blocks
+    if evidence.weights is not None and not isinstance(y, GroupShares):  # shares carry their own
+        extras["sample_weight"] = evidence.weights[rows]
     if not learner.tune:
         return model.fit(X, y, **extras), {}
 
-    cv: Any
-    if isinstance(y, GroupShares):
-        cv, scoring = WholeGroupKFold(TUNING_FOLDS, random_state=seed), neg_share_error
-    else:
-        cv = CandidateKFold(TUNING_FOLDS, random_state=seed)
-        has_proba = hasattr(model, "predict_proba")
-        scoring = candidate_log_likelihood if has_proba else candidate_hit_rate
+    scoring: Any = (
+        candidate_log_likelihood if hasattr(model, "predict_proba") else candidate_hit_rate
+    )
+    scoring = {GroupShares: neg_share_error, Votes: vote_agreement}.get(type(y), scoring)
+    cv = PredefinedSplit(fold_numbers(y, blocks, TUNING_FOLDS, seed))
     prefix = "" if learner.scales_itself else "estimator__"
     grid = {prefix + name: values for name, values in learner.tune.items()}
     search = GridSearchCV(model, grid, scoring=scoring, cv=cv, error_score="raise")
-    search.fit(X, y, groups=blocks, **extras)
-    tuned = {name.removeprefix(prefix): value for name, value in search.best_params_.items()}
+    search.fit(X, y, **extras)
+    tuned = {name.removeprefix(prefix): str(value) for name, value in search.best_params_.items()}
     return search.best_estimator_, tuned
 
 
-def _predictions(model: Any, X: pd.DataFrame, n_classes: int) -> dict[str, Array | None]:
+def _annotators(model: Any) -> dict[str, list[Any]] | None:
+    inner = model.estimator_ if isinstance(model, Standardized) else model
+    table = getattr(inner, "annotators_", None)
+    return None if table is None else table.rename(index=str).reset_index().to_dict("list")
+
+
+def _answers(model: Any, X: pd.DataFrame, n_classes: int) -> tuple[Array, Any, Any]:
     """Each row's class, its probabilities if any, and with two classes a score that ranks rows."""
     predicted = np.asarray(model.predict(X))
     if predicted.shape != (len(X),) or not np.isin(predicted, np.arange(n_classes)).all():
@@ -107,4 +121,4 @@ def _predictions(model: Any, X: pd.DataFrame, n_classes: int) -> dict[str, Array
         ranking = scores if scores.ndim == 1 else scores[:, 1] - scores[:, 0]
     elif n_classes == 2 and proba is not None:
         ranking = proba[:, 1]
-    return {"predicted": predicted.astype(np.int32), "proba": proba, "ranking": ranking}
+    return predicted.astype(np.int32), proba, ranking

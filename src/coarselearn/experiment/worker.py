@@ -1,104 +1,93 @@
-"""What runs inside a job."""
+"""Warm workers. Importing scikit-learn takes as long as dozens of fits, so jobs share processes."""
 
-import multiprocessing
+import atexit
+import os
+import subprocess
 import sys
 import traceback
+from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
-from coarselearn.common.errors import InputError, plain_errors
+from coarselearn.common.errors import InputError, some_of
 from coarselearn.common.process import collect_garbage_seldom
-from coarselearn.experiment.cache import Artefact, read, recent, write
-from coarselearn.experiment.fingerprint import code_digest, file_digest
-from coarselearn.experiment.jobs import Job
+
+# One thread for each fit keeps results the same on a machine of any size.
+_ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+_idle: list[tuple[subprocess.Popen[bytes], Connection]] = []
 
 
-def main(step: str) -> None:
-    """Call a function of this package with what the planner stored, and the other arguments."""
-    collect_garbage_seldom()
-    stored, *arguments = sys.argv[1:]
-    with plain_errors():
-        resolve_name(f"coarselearn.{step}")(read(Path(stored)), *arguments)
+class Call(NamedTuple):
+    function: str  # as module:name
+    arguments: dict[str, Any]
+    folder: str
+    log: str | None  # takes what the function prints; None leaves that on the terminal
+    sources: dict[str, int]  # the files behind the result, and their times when they were digested
 
 
-def make(artefact: Artefact) -> None:
-    """Compute an artefact and store it, unless it is there."""
-    if artefact.exists():
-        return
-    values = {name: recent(need) for name, need in artefact.needs.items()}
-    value = resolve_name(artefact.function)(**artefact.arguments, **values)
-    # Whatever changed since planning would be stored under the old key, and be trusted for ever.
-    changed = [name for name, key in artefact.code.items() if code_digest(name) != key]
-    changed += [str(path) for path, key in artefact.files.items() if file_digest(path) != key]
-    if changed:
-        raise InputError(
-            f"{', '.join(changed)} is not as it was when the run was planned. Run again; on a "
-            "cluster, give the nodes the environment of the submitting host."
-        )
-    write(Path(artefact.path), value)
-
-
-def download(job: Job) -> None:
-    from coarselearn.datasets.download import DOWNLOADS, fetch
-
-    assert job.download is not None
-    print(f"{fetch(job.download, DOWNLOADS, job.mirror)} has the right checksum.")
-    _write_manifest(job)
-
-
-def make_all(job: Job) -> None:
-    for artefact in job.artefacts:
-        make(artefact)
-        print(f"done {artefact.path}")
-    _write_manifest(job)
-
-
-def train(job: Job) -> None:
-    """Make a batch of fits. One that raises an error is logged, and the job goes on.
-
-    The fits run in a child process, so that one which kills it costs only itself. The job then
-    fails once the others are done, and a cluster retries it with more memory.
-    """
-    context = multiprocessing.get_context("fork")  # safe, as nothing numerical is imported yet
-    position: Any = context.RawValue("l", 0)
-    died = 0
-    while position.value < len(job.artefacts):
-        child = context.Process(target=_train_from, args=(job.artefacts, position))
-        child.start()
-        child.join()
-        if position.value < len(job.artefacts):
-            fit = job.artefacts[position.value]
-            print(
-                f"FAILED {describe(fit)}: the process ended with code {child.exitcode}", flush=True
+def attempt(call: Call) -> str | None:
+    """Have a worker make a call, and say what went wrong. One that dies takes no other along."""
+    try:
+        process, pipe = _idle.pop()
+    except IndexError:
+        pipe, theirs = Pipe()
+        command = [sys.executable, "-P", "-m", __name__, str(theirs.fileno())]
+        with theirs:
+            process = subprocess.Popen(
+                command, pass_fds=[theirs.fileno()], env=os.environ | _ONE_THREAD
             )
-            position.value += 1
-            died += 1
-    if died:
-        sys.exit(f"Error: {died} of {len(job.artefacts)} fits ended their process.")
-    _write_manifest(job)
+        pipe.send(sys.path)
+    try:
+        pipe.send(call)
+        error: str | None = pipe.recv()
+    except (EOFError, ConnectionError):
+        return f"the process ended with code {process.wait()}"
+    _idle.append((process, pipe))
+    return error
 
 
-def _write_manifest(job: Job) -> None:
-    made = (f"{artefact.path}\n" for artefact in job.artefacts if artefact.exists())
-    Path(job.manifest).write_text("".join(made))
+@atexit.register
+def _dismiss() -> None:
+    for _, pipe in _idle:
+        pipe.close()
+    for process, _ in _idle:
+        process.wait()
 
 
-def _train_from(fits: list[Artefact], position: Any) -> None:
-    for fit in fits[position.value :]:
-        try:
-            make(fit)
-            print(f"done {describe(fit)}", flush=True)
-        except MemoryError:
-            raise
-        except Exception as error:
-            print(f"FAILED {describe(fit)}: {error}", flush=True)
-            if not isinstance(error, InputError | OSError):
-                traceback.print_exc()
-        position.value += 1
+def _serve(pipe: Connection) -> None:
+    """Answer calls until the pipe closes, as it also does when Snakemake is killed."""
+    collect_garbage_seldom()
+    sys.path[:] = pipe.recv()
+    terminal = os.dup(2)
+    while True:
+        call = pipe.recv()
+        os.chdir(call.folder)
+        with Path(call.log).open("a") if call.log else os.fdopen(os.dup(terminal)) as log:
+            for stream in (1, 2):
+                os.dup2(log.fileno(), stream)
+        error = _answer(call)
+        sys.stdout.flush()
+        pipe.send(error)
 
 
-def describe(fit: Artefact) -> str:
-    dataset, _, setting, method, name = Path(fit.path).parts[-5:]
-    fold = name.rpartition("-")[0].replace(",", " ")
-    return f"dataset={dataset} setting={setting} method={method} {fold}"
+def _answer(call: Call) -> str | None:
+    try:
+        resolve_name(call.function)(**call.arguments)
+        # What changed meanwhile would be kept under the old digest, and be trusted for ever.
+        times = call.sources.items()
+        if edited := [path for path, time in times if Path(path).stat().st_mtime_ns != time]:
+            return f"{some_of(edited)} was edited during the run. Run again."
+    except (InputError, OSError) as error:
+        return str(error)
+    except Exception as error:  # a user's method may raise anything
+        traceback.print_exc()
+        return f"{type(error).__name__}: {error}"
+    return None
+
+
+if __name__ == "__main__":
+    try:
+        _serve(Connection(int(sys.argv[1])))
+    except (EOFError, ConnectionError, KeyboardInterrupt):
+        os._exit(0)  # nothing is left to write, and unloading the libraries takes a while

@@ -9,9 +9,8 @@ from matplotlib import rc_context
 from coarselearn.candidates.scores import within_sets
 from coarselearn.common.errors import some_of
 from coarselearn.experiment.best import best_cell
-from coarselearn.experiment.cache import recent
 from coarselearn.experiment.checks import Facts
-from coarselearn.experiment.metrics import Evidence, Predictions, held_out_groups
+from coarselearn.experiment.metrics import held_out_groups, outcome
 from coarselearn.experiment.plan import ExperimentPlan
 from coarselearn.report import charts, diagnostics, label_free, tables
 from coarselearn.report.contest import Contest, Entry, contests
@@ -85,8 +84,7 @@ def _blocks(contest: Contest, prefix: str) -> Iterator[Block]:
 
 
 def _outcome(entry: Entry) -> diagnostics.Outcome:
-    fits = [fit.read() for fit in entry.cell.fits[0]]
-    return Predictions.pooled(fits), Evidence.of(entry.cell, 0)
+    return outcome(entry.cell, 0)
 
 
 def _without_labels(contest: Contest, entries: dict[str, Entry], prefix: str) -> Iterator[Block]:
@@ -110,7 +108,7 @@ def _without_labels(contest: Contest, entries: dict[str, Entry], prefix: str) ->
         if predictions.proba is not None:
             proba = predictions.proba[predictions.rows.argsort()]
             belief = proba if mask is None else within_sets(proba, mask)
-            who, ids = f"{method} on {dataset}", recent(cell.rows).ids
+            who, ids = f"{method} on {dataset}", evidence.ids
             yield label_free.least_certain(f"{prefix}-uncertain", who, belief, classes, ids, mask)
             return
 

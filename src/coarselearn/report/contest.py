@@ -59,7 +59,7 @@ class Entry:
 
     def deviation(self, metric: Metric) -> float:
         """Over repeats, or over folds if there is one repeat."""
-        if len(self.cell.fits) > 1:
+        if self.cell.repeats > 1:
             return self.summary[f"{metric.column}_std"]
         return float(self.fits[metric.column].std(ddof=1))
 
@@ -140,7 +140,7 @@ class Contest:
             for method in [self.leader, *rivals]
         )
         gaps = metric.sign * (np.array(leader) - np.array(others))  # rivals × problems × fits
-        folds = len(next(iter(self.entries.values()))[self.leader].cell.fits[0])
+        folds = next(iter(self.entries.values()))[self.leader].cell.folds
         p_value, margin = corrected_t_test(gaps.mean(axis=1), folds)
         outcome = (holm(corrected_t_test(gaps, folds)[0]) < LEVEL) * np.sign(gaps.mean(axis=2))
         counts = ((outcome == sign).sum(axis=1) for sign in (1, 0, -1))

@@ -1,0 +1,51 @@
+"""All that a data set says of its rows' classes, but for the true labels."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from coarselearn.common.arrays import Array
+from coarselearn.experiment.archive import read_archive
+from coarselearn.proportions.target import GroupShares
+from coarselearn.votes import Votes
+
+
+@dataclass
+class Evidence:
+    """Columns, answers and shares are all in the order of `classes`."""
+
+    classes: Array
+    candidates: Array | None = None  # (rows, classes) of bool
+    votes: Votes | None = None
+    shares: GroupShares | None = None
+    weights: Array | None = None
+    blocks: Array | None = None
+    ids: pd.Series | None = None
+
+    @classmethod
+    def read(cls, path: str) -> Self:
+        return cls(**read_archive(path))
+
+    def instead(self, **drawn: Any) -> Self:
+        """With simulated weak labels in place of those that the data set brings."""
+        return replace(self, **{"candidates": None, "votes": None, "shares": None} | drawn)
+
+    def target(self, rows: Array, *, named: bool = False) -> Any:
+        """The `y` of some rows. Its classes are the numbers from 0, unless they are to be named."""
+        classes = self.classes if named else np.arange(len(self.classes))
+        known: Any = None if self.candidates is None else self.candidates[rows]
+        if self.votes is not None:
+            votes = self.votes[rows]
+            votes.classes = classes
+            # A column for each class keeps those that nobody voted for in these rows.
+            sets = pd.DataFrame(True if known is None else known, range(len(rows)), classes)
+            known = votes.with_labels(sets)
+        elif named and known is not None:
+            known = pd.DataFrame(known, columns=classes)
+        if self.shares is None:
+            return known
+        shares = self.shares.whole_groups(rows)
+        shares.classes = classes
+        return shares.with_labels(known)
