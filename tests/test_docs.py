@@ -16,7 +16,7 @@ from studies import ROOT
 
 import coarselearn
 from coarselearn.experiment.config import read_config
-from coarselearn.experiment.plan import Planner
+from coarselearn.experiment.plan import Paths
 from coarselearn.methods import METHODS
 
 NUMBER = r"-?\d+(?:,\d{3})*(?:\.\d+)?"
@@ -108,7 +108,7 @@ def test_shell_examples(name, study):
 
 def test_the_config_example_is_valid(in_scratch):
     (block,) = blocks("config.md", "yaml")
-    assert len(Planner(read_config(yaml.safe_load(block))).plan("mine").cells) == 28
+    assert len(Paths(read_config(yaml.safe_load(block))).plan("mine").cells) == 28
 
 
 @pytest.mark.slow

@@ -28,9 +28,9 @@ class Evidence:
     def read(cls, path: str) -> Self:
         return cls(**read_archive(path))
 
-    def instead(self, **drawn: Any) -> Self:
-        """With simulated weak labels in place of those that the data set brings."""
-        return replace(self, **{"candidates": None, "votes": None, "shares": None} | drawn)
+    def instead(self, candidates: Array | None = None, votes: Votes | None = None) -> Self:
+        """With these weak labels in place of all that the data set brings."""
+        return replace(self, candidates=candidates, votes=votes, shares=None)
 
     def target(self, rows: Array, *, named: bool = False) -> Any:
         """The `y` of some rows. Its classes are the numbers from 0, unless they are to be named."""

@@ -40,6 +40,7 @@ def groups(
     """For each fold, groups of its training rows alone: no share says anything of a test row."""
     table, labels, fold_of = pd.read_feather(features), np.load(truth), np.load(folds)
     classes, column, by_fold = np.arange(_n_classes(given)), setting["column"], {}
+    options = {key: value for key, value in setting.items() if key != "column"}
     for fold, seed in enumerate(seeds):
         train = fold_of != fold
         by_fold[f"fold={fold}"] = draw_shares(
@@ -47,7 +48,8 @@ def groups(
             labels[train],
             classes,
             rng=np.random.default_rng(seed),
-            **setting | {"column": None if column is None else table[column][train]},
+            column=None if column is None else table[column][train],
+            **options,
         )
     write_archive(drawn, **by_fold)
 

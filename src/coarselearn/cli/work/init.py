@@ -8,7 +8,7 @@ from coarselearn.common.files import written_whole
 from coarselearn.experiment import TEMPLATE
 
 _PATTERNS = ["Snakefile", "config.yaml", "profiles/*/*", "workflow/profiles/*/*"]
-_EXAMPLES = ["data/songs.csv", "data/people.csv", "data/districts.csv"]
+_EXAMPLES = ["districts", "leaves", "messages", "new-messages", "people", "songs"]
 _OLD_RULES = ["clean", "common", "data", "results", "train", "weak_labels"]
 _OLD_SCRIPTS = ["clean", "download", "make", "metrics", "refit", "report", "train"]
 
@@ -17,7 +17,7 @@ def init(folder: Path) -> None:
     """Copy a config, the profiles and the examples into `folder`, unless that replaces anything."""
     names = [
         file.relative_to(TEMPLATE)
-        for pattern in (*_PATTERNS, *_EXAMPLES)
+        for pattern in (*_PATTERNS, *(f"data/{name}.csv" for name in _EXAMPLES))
         for file in sorted(TEMPLATE.glob(pattern))
     ]
     copies = [folder / name for name in names]
