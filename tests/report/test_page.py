@@ -5,12 +5,15 @@ import subprocess
 from contextlib import chdir
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
-from studies import ROOT, config_of, groups, make_here, sets
+from studies import ROOT, config_of, groups, make_here, sets, votes
 
+from coarselearn import InputError
 from coarselearn.report.comparison import write_report
+from coarselearn.report.results import read_results
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", r"$\frac{a_b & 5%"
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
@@ -36,6 +39,7 @@ def results(tmp_path_factory):
         {"datasets": "songs", "methods": ["pllog", "majority"]},
         {"datasets": "people", "methods": ["soft_logistic", "majority"]},
         sets(["majority", "supervised"], p=0.9),
+        votes(["dawid_skene", "majority_vote", "pllog"], per_row=[1, 3], annotators=10),
         folds=3,
         datasets=own,
     )
@@ -53,7 +57,10 @@ def test_the_finding_and_the_published_figures_come_from_the_tables(results):
     assert "(84.0)" in ecoli
     assert "barely beats guessing" in page
     figures = {path.stem.rpartition("-")[2] for path in results.glob("figures/*.pdf")}
-    assert figures == {"ranks", "ambiguity", "size", "time", "classes", "confusion", "shares"}
+    assert figures == {
+        *("ranks", "ambiguity", "size", "row", "time", "classes", "confusion", "shares", "accuracy")
+    }
+    assert "The annotators of wine, as dawid_skene rates them" in page
 
 
 @pytest.mark.skipif(not BROWSER, reason="no Chromium on the PATH")
@@ -69,7 +76,9 @@ def test_a_browser_finds_no_error_no_request_and_no_overflow(results):
         assert not problems
         assert SCRIPT in page.inner_text("body") and page.locator("script").count() == 0
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        for width in (1280, 375):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex on the PATH")
@@ -80,3 +89,43 @@ def test_the_latex_compiles(results):
     assert r"\$\textbackslash{}frac\{a\_b \& 5\%" in "".join(
         path.read_text() for path in results.glob("tables/*-pairs.tex")
     )
+
+
+@pytest.fixture
+def noise(tmp_path, monkeypatch):
+    """A table whose class does not follow from its feature, named like a number."""
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"x": rng.random(300), "kind": rng.choice([*"abc"], 300, p=[0.8, 0.1, 0.1])}
+    )
+    table.to_csv("noise.csv", index=False)
+    return {"007": {"path": "noise.csv", "labels": "kind"}}
+
+
+@pytest.mark.parametrize("floor", [[], ["majority"]])
+def test_a_method_that_ties_with_the_majority_is_not_called_best(noise, floor):
+    task = sets(["pllog", "marginal_logistic", *floor], ["007"])
+    write_report(make_here(config_of(task, datasets=noise, folds=3)))
+    page = Path("results/t/report.html").read_text()
+    majority = pd.read_csv("noise.csv")["kind"].eq("a").mean()
+    assert "No method is shown to beat" in page and f"majority gets {majority:.1%}" in page
+    assert "is best" not in page and "<b>" not in page.partition("<details")[0]
+
+
+def test_the_order_of_the_tables_rows_makes_no_difference(noise):
+    plan = make_here(
+        config_of(sets(["pllog", "plknn"], ["007", "wine"], p=[0.5, 1]), datasets=noise)
+    )
+    summary, fits = read_results(plan)
+    for path in Path("results/t").glob("[ms]*.csv"):
+        header, *lines = path.read_text().splitlines(keepends=True)
+        path.write_text("".join([header, *lines[::-1]]))
+    again = read_results(plan)
+    pd.testing.assert_frame_equal(again[0], summary)
+    for cell in plan.cells:
+        pd.testing.assert_frame_equal(again[1][cell], fits[cell])
+        assert fits[cell]["method"].tolist() == [cell.trial.entrant.name] * 2
+    path.write_text("".join([header, *lines[1:]]))
+    with pytest.raises(InputError, match="lack rows"):
+        read_results(plan)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 import yaml
 from matplotlib import rc_context
@@ -12,9 +13,10 @@ from coarselearn.experiment.best import best_cell
 from coarselearn.experiment.checks import Facts
 from coarselearn.experiment.metrics import held_out_groups, outcome
 from coarselearn.experiment.plan import ExperimentPlan
-from coarselearn.report import charts, diagnostics, label_free, tables
+from coarselearn.report import annotators, charts, diagnostics, label_free, tables
 from coarselearn.report.contest import Contest, Entry, contests
 from coarselearn.report.page import Block, Finding, Listing, Page, Section, Table
+from coarselearn.report.results import read_results
 from coarselearn.report.style import STYLE, looks
 
 _METHODS_IN_DETAIL = 3
@@ -26,8 +28,8 @@ _QGP_NOTE = (
 
 def write_report(plan: ExperimentPlan) -> None:
     """Write report.html, and its tables and figures beside it."""
-    metrics, summary = (pd.read_csv(plan.folder / f"{name}.csv") for name in ("metrics", "summary"))
-    found = contests(plan, metrics, summary)
+    summary, fits = read_results(plan)
+    found = contests(summary, fits)
     with rc_context(STYLE):
         sections = [
             Section(
@@ -80,11 +82,29 @@ def _blocks(contest: Contest, prefix: str) -> Iterator[Block]:
         yield from diagnostics.classes_and_calibration(outcomes, styles, prefix)
         yield from diagnostics.confusions(leading, contest.leader, prefix)
     for number, entries in enumerate(hardest.values(), 1):
+        if contest.supervision != "candidates":
+            yield from _annotators(contest, entries, f"{prefix}-{number}-annotators")
         yield from _without_labels(contest, entries, f"{prefix}-{number}")
 
 
 def _outcome(entry: Entry) -> diagnostics.Outcome:
     return outcome(entry.cell, 0)
+
+
+def _annotators(contest: Contest, entries: dict[str, Entry], name: str) -> Iterator[Block]:
+    """As rated by the best method that rates them."""
+    for method in contest.contestants:
+        predictions, evidence = _outcome(entries[method])
+        if evidence.votes is None:
+            return
+        if (rated := predictions.annotators) is not None:
+            dataset = entries[method].cell.trial.data.name
+            yield f"The annotators of {dataset}, as {method} rates them:"
+            truth = np.array([*evidence.votes.classes, None], object)
+            known = (evidence.labels >= 0) & (evidence.labels < len(evidence.classes))
+            labels = truth[np.where(known, evidence.labels, -1)] if known.any() else None
+            yield from annotators.reliability(name, rated, evidence.votes, labels)
+            return
 
 
 def _without_labels(contest: Contest, entries: dict[str, Entry], prefix: str) -> Iterator[Block]:
@@ -101,23 +121,31 @@ def _without_labels(contest: Contest, entries: dict[str, Entry], prefix: str) ->
         yield label_free.shares_picture(f"{prefix}-shares", who, groups.shares, predicted, classes)
     if contest.labelled:
         return
-    if mask is not None:
+    if mask is not None and evidence.votes is None:
         yield label_free.confused_labels(f"{prefix}-pairs", dataset, mask, classes)
     for method in contest.contestants:
         predictions = _outcome(entries[method])[0]
         if predictions.proba is not None:
             proba = predictions.proba[predictions.rows.argsort()]
             belief = proba if mask is None else within_sets(proba, mask)
-            who, ids = f"{method} on {dataset}", evidence.ids
-            yield label_free.least_certain(f"{prefix}-uncertain", who, belief, classes, ids, mask)
+            shown = mask if evidence.votes is None else None
+            yield from label_free.worth_labelling(
+                f"{prefix}-to-label",
+                f"{method} on {dataset}",
+                belief,
+                classes,
+                evidence.ids,
+                shown,
+                evidence.votes,
+            )
             return
 
 
 def _about(plan: ExperimentPlan, summary: pd.DataFrame) -> Section:
     record = plan.provenance
     blocks: list[Block] = [
-        f"{path.relative_to(plan.folder)} holds {best.trial.entrant.label}, the best by the "
-        "label-free score, fitted on all rows."
+        f"{path.relative_to(plan.folder)} holds {best.trial.entrant.label}, which came first by "
+        "the label-free score, fitted on all rows."
         for path in plan.models
         if (best := best_cell(plan.cells, summary, path.stem))
     ]

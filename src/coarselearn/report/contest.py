@@ -1,14 +1,15 @@
 """Dividing an experiment into fair contests: the same methods on the same problems."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from coarselearn.common.arrays import Array
-from coarselearn.experiment.plan import Cell, ExperimentPlan, contests_among
+from coarselearn.experiment.metrics import Evidence, outcome, score
+from coarselearn.experiment.plan import Cell, contests_among
 from coarselearn.experiment.tabulate import FIGURES
 from coarselearn.report.statistics import LEVEL, corrected_t_test, holm
 
@@ -115,6 +116,32 @@ class Contest:
     def leader(self) -> str:
         return self.contestants[0]
 
+    @property
+    def cell(self) -> Cell:
+        """One of the leader's cells. All have the same folds and repeats."""
+        return next(iter(self.entries.values()))[self.leader].cell
+
+    @cached_property
+    def guessing(self) -> Array:
+        """The deciding score of always guessing the majority, as (problems, fits)."""
+        column = self.metric.column
+        return np.array(
+            [
+                entries[FLOOR].fits[column]
+                if FLOOR in entries
+                else _guessed(entries[self.leader].cell, column)
+                for entries in self.entries.values()
+            ]
+        )
+
+    @cached_property
+    def beats_guessing(self) -> bool:
+        """Whether the leader is ahead of the majority class by more than noise."""
+        own = [entries[self.leader].fits[self.metric.column] for entries in self.entries.values()]
+        gaps = self.metric.sign * (np.array(own) - self.guessing).mean(axis=0)
+        gaps = gaps.round(5)  # the tables keep six digits
+        return bool(gaps.mean() > 0 and corrected_t_test(gaps, self.cell.folds)[0] < LEVEL)
+
     def table(self, column: str) -> pd.DataFrame:
         """Problems × methods."""
         rows = [
@@ -140,22 +167,20 @@ class Contest:
             for method in [self.leader, *rivals]
         )
         gaps = metric.sign * (np.array(leader) - np.array(others))  # rivals × problems × fits
-        folds = next(iter(self.entries.values()))[self.leader].cell.folds
+        folds = self.cell.folds
         p_value, margin = corrected_t_test(gaps.mean(axis=1), folds)
-        outcome = (holm(corrected_t_test(gaps, folds)[0]) < LEVEL) * np.sign(gaps.mean(axis=2))
-        counts = ((outcome == sign).sum(axis=1) for sign in (1, 0, -1))
+        verdict = (holm(corrected_t_test(gaps, folds)[0]) < LEVEL) * np.sign(gaps.mean(axis=2))
+        counts = ((verdict == sign).sum(axis=1) for sign in (1, 0, -1))
         return Duels(rivals, gaps.mean(axis=(1, 2)), margin, holm(p_value), *counts)
 
 
-def contests(plan: ExperimentPlan, metrics: pd.DataFrame, summary: pd.DataFrame) -> list[Contest]:
-    """Both tables are in the order of the plan's cells. Cells with missing fits are left out."""
-    per_fit = {name: metrics[name].to_numpy(float) for name in FIGURES}
-    complete, stop = {}, 0
-    for cell, row in zip(plan.cells, summary.to_dict("records"), strict=True):
-        start, stop = stop, stop + row["fits"]
-        if not row["missing_fits"]:
-            fits = {name: values[start:stop] for name, values in per_fit.items()}
-            complete[cell] = Entry(cell, row, fits)
+def contests(summary: pd.DataFrame, fits: dict[Cell, pd.DataFrame]) -> list[Contest]:
+    """From what `read_results` gives. Cells with missing fits are left out."""
+    complete = {
+        cell: Entry(cell, row, {name: rows[name].to_numpy(float) for name in FIGURES})
+        for (cell, rows), row in zip(fits.items(), summary.to_dict("records"), strict=True)
+        if not row["missing_fits"]
+    }
     found = []
     for cells in contests_among(complete):
         entries: dict[Problem, dict[str, Entry]] = defaultdict(dict)
@@ -167,3 +192,24 @@ def contests(plan: ExperimentPlan, metrics: pd.DataFrame, summary: pd.DataFrame)
         )
         found.append(Contest(trial.supervision, metric, dict(entries)))
     return found
+
+
+def _guessed(cell: Cell, column: str) -> list[float]:
+    """What always guessing the majority would score on each of a cell's test folds."""
+    scores = []
+    for repeat in range(cell.repeats):
+        predictions, evidence = outcome(cell, repeat)
+        proba = np.tile(_class_shares(evidence, column), (len(predictions.rows), 1))
+        guess = replace(predictions, predicted=proba.argmax(axis=1), proba=proba, ranking=None)
+        folds = (guess.of_fold(fold) for fold in range(cell.folds))
+        scores += [score(fold, evidence).get(column, np.nan) for fold in folds]
+    return scores
+
+
+def _class_shares(evidence: Evidence, column: str) -> Array:
+    if column == SHARE_ERROR.column and evidence.shares is not None:
+        return evidence.shares.overall
+    labelled = evidence.labels[:, None] == np.arange(len(evidence.classes))
+    named = evidence.candidates if column == HIT_RATE.column else labelled
+    counts = np.average(np.asarray(named), axis=0, weights=evidence.weights)
+    return counts / counts.sum()

@@ -1,10 +1,13 @@
 """What can be shown with no true label, for one model or for an experiment's leader."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from coarselearn.common.arrays import Array
 from coarselearn.common.errors import some_of
+from coarselearn.insight.labelling import rows_to_label
 from coarselearn.report.page import Picture, Table
 from coarselearn.report.style import BLUE, GREY, panels, shortened
 from coarselearn.votes.target import Votes
@@ -55,7 +58,7 @@ def confused_labels(name: str, dataset: str, mask: Array, classes: Array) -> Tab
     return Table(name, caption, header, rows, labels=2)
 
 
-def least_certain(
+def worth_labelling(
     name: str,
     who: str,
     belief: Array,
@@ -63,10 +66,10 @@ def least_certain(
     ids: pd.Series | None,
     mask: Array | None,
     votes: Votes | None = None,
-) -> Table:
-    """The rows whose likeliest class is least likely; `belief` is (rows, classes)."""
+) -> Iterator[Table]:
+    """Rows to label next, if any is in doubt; `belief` is (rows, classes)."""
     rows = []
-    for row in np.argsort(belief.max(axis=1), kind="stable")[:_MOST_ROWS]:
+    for row in rows_to_label(belief, _MOST_ROWS):
         best = (f"{classes[at]} ({belief[row, at]:.0%})" for at in np.argsort(-belief[row])[:2])
         rows.append([str(row + 1 if ids is None else ids.iloc[row]), *best])
         if mask is not None:
@@ -76,8 +79,9 @@ def least_certain(
     header = ["data row" if ids is None else str(ids.name), "likeliest", "next"]
     header += [] if mask is None else ["candidates"]
     header += [] if votes is None else ["votes"]
-    caption = f"{who}: the rows whose class is least certain."
-    return Table(name, caption, header, rows, labels=len(header))
+    caption = f"{who}: rows that are worth labelling next."
+    if rows:
+        yield Table(name, caption, header, rows, labels=len(header))
 
 
 def _answers(votes: Votes) -> str:

@@ -67,6 +67,6 @@ def _evidence(model: Any, data: Dataset, name: str, belief: NDArray[Any] | None)
     if mask is not None:
         yield label_free.confused_labels("pairs", name, mask, classes)
     if belief is not None:
-        yield label_free.least_certain(
-            "uncertain", name, belief, classes, data.ids, mask, data.votes
+        yield from label_free.worth_labelling(
+            "to-label", name, belief, classes, data.ids, mask, data.votes
         )

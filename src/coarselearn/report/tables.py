@@ -23,7 +23,13 @@ from coarselearn.report.contest import (
 from coarselearn.report.page import Finding, Table
 from coarselearn.report.statistics import LEVEL
 
-_SUPERVISION = {"candidates": "Candidate sets", "shares": "Group shares"}
+_LEAST_LEAD = 0.001  # over guessing; less would not show in the figures
+_SUPERVISION = {"candidates": "Candidate sets", "votes": "Votes", "shares": "Group shares"}
+_LIMITS = {
+    "candidates": "Accuracy may be lower, as a candidate can be the wrong one.",
+    "votes": "A row's set is its top-voted classes, which can be wrong themselves.",
+    "shares": "It validates totals, not rows: only true labels can show that rows are right.",
+}
 
 
 def title(contest: Contest) -> str:
@@ -37,30 +43,29 @@ def finding(contest: Contest) -> Finding:
     problems = len(contest.entries)
     topic = title(contest) + (f" (mean of {problems} problems)" if problems > 1 else "")
     figure = f"{metric.show(means[leader])}% {'of ' * (metric == HIT_RATE)}{metric.title}"
-    details, alarming = [], False
-    headline = f"{leader} {'is best, with' if len(contest.contestants) > 1 else 'has'} {figure}."
-    if duels and duels.rivals[0] != FLOOR:
+    alarming = leader != FLOOR and not contest.beats_guessing
+    details = []
+    if alarming:
+        headline = "No method is shown to beat always guessing the majority."
+        details.append(f"{leader} has {figure}.")
+    else:
+        headline = (
+            f"{leader} {'is best, with' if len(contest.contestants) > 1 else 'has'} {figure}."
+        )
+    if duels and duels.rivals[0] != FLOOR and not alarming:
         verdict = "more than noise" if duels.p_value[0] < LEVEL else "which could be noise"
         details.append(
             f"It leads {duels.rivals[0]} by {100 * duels.lead[0]:.1f} ± "
             f"{100 * duels.margin[0]:.1f} points, {verdict} ({_p(duels.p_value[0], 'p ')})."
         )
-    if duels and duels.rivals[-1] == FLOOR:
-        alarming = not (duels.lead[-1] > 0 and duels.p_value[-1] < LEVEL)
-        doubt = ": no method is shown to do better than that" if alarming else ""
-        details.append(f"Always guessing the majority gets {metric.show(means[FLOOR])}%{doubt}.")
+    if leader != FLOOR:
+        floor = means.get(FLOOR, contest.guessing.mean())
+        details.append(f"Always guessing the majority gets {metric.show(floor)}%.")
     if CEILING in means and leader != CEILING:
         details.append(f"A learner given the true labels gets {metric.show(means[CEILING])}%.")
     details += _against_published(contest)
     if not contest.labelled:
-        details.append(
-            "This score needs no true label. "
-            + (
-                "Accuracy may be lower, as a candidate can be the wrong one."
-                if contest.supervision == "candidates"
-                else "It validates totals, not rows: only true labels can show that rows are right."
-            )
-        )
+        details.append(f"This score needs no true label. {_LIMITS[contest.supervision]}")
     return Finding(topic, headline, [" ".join(details)], alarming)
 
 
@@ -91,16 +96,22 @@ def _scores(contest: Contest, metric: Metric, name: str) -> Table:
         [*problem, *(_figure(entries[method], metric) for method in contest.methods)]
         for problem, entries in contest.entries.items()
     ]
+    best = ranked.eq(ranked.max(axis=1), axis=0)
+    if FLOOR in means or metric == contest.metric:
+        floor = means[FLOOR] if FLOOR in means else contest.guessing.mean(axis=1)
+        best &= ranked.gt(metric.sign * floor + _LEAST_LEAD, axis=0)
     bold = {
         (row, 2 + contest.methods.index(ranked.columns[column]))
-        for row, column in np.argwhere(ranked.eq(ranked.max(axis=1), axis=0))
+        for row, column in np.argwhere(best)
     }
     if len(rows) > 1:
         rows.append(["mean", "", *map(metric.show, means[contest.methods].mean(skipna=False))])
 
-    fits = next(iter(contest.entries.values()))[contest.leader].cell.fits
-    over = f"{len(fits)} repeats" if len(fits) > 1 else f"{len(fits[0])} folds"
-    caption = f"{metric.heading}: mean ± standard deviation over {over}, the best in bold."
+    cell = contest.cell
+    over = f"{cell.repeats} repeats" if cell.repeats > 1 else f"{cell.folds} folds"
+    caption = f"{metric.heading}: mean ± standard deviation over {over}."
+    if bold:
+        caption += " The best is in bold, unless guessing the majority does as well."
     if metric in BY_LABELS and not contest.labelled:
         caption += " On the rows that have a true label."
     if cited := any(figure.endswith(")") for row in rows for figure in row[2:]):
