@@ -61,8 +61,8 @@ METHODS = {
     "set_boosting": _candidates(
         "baselines.boosting.SetBoosting", 0.3, scales_itself=True, storable=False
     ),
-    "majority_vote": _candidates("baselines.aggregation.MajorityVote", 0.01, storable=False),
-    "dawid_skene": _candidates("baselines.aggregation.DawidSkene", 0.03, storable=False),
+    "majority_vote": _candidates("baselines.aggregation.MajorityVote", 0.01),
+    "dawid_skene": _candidates("baselines.aggregation.DawidSkene", 0.03),
     "proportion_classifier": _shares(
         "estimators.proportion_classifier.ProportionClassifier", 0.3, scales_itself=True
     ),
