@@ -42,6 +42,11 @@ def test_dawid_skene_follows_the_papers_equations():
     assert model.annotators_["votes"].sum() == 900
 
 
+def test_dawid_skene_rates_nobody_from_one_vote_a_row():
+    votes = draw_votes(LABELS, 3, per_row=1, rng=np.random.default_rng(1))
+    assert DawidSkene().fit(X, votes).annotators_["accuracy"].isna().all()
+
+
 @pytest.mark.parametrize("method", [MajorityVote, DawidSkene])
 def test_an_exact_label_overrules_the_votes(method):
     y = Votes(np.column_stack([LABELS] * 3), labels=[(LABELS[0] + 1) % 3] + [None] * 299)

@@ -39,7 +39,7 @@ def results(tmp_path_factory):
         {"datasets": "songs", "methods": ["pllog", "majority"]},
         {"datasets": "people", "methods": ["soft_logistic", "majority"]},
         sets(["majority", "supervised"], p=0.9),
-        votes(["dawid_skene", "majority_vote", "pllog"], per_row=[1, 3], annotators=10),
+        votes(["dawid_skene", "majority_vote", "pllog"], per_row=[2, 4], annotators=10),
         folds=3,
         datasets=own,
     )

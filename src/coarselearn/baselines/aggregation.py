@@ -12,9 +12,9 @@ from coarselearn.candidates.target import even_shares
 from coarselearn.common.arrays import Array
 from coarselearn.common.parameters import Count, Positive
 from coarselearn.numerics.whitening import Whitening
+from coarselearn.votes.accuracy import accuracy_table
 from coarselearn.votes.known import Known, read_known
-from coarselearn.votes.likelihood import accuracy_table, sums_by
-from coarselearn.votes.target import Votes
+from coarselearn.votes.target import Votes, sums_by
 
 _LEAST_CHANCE = 1e-10
 
@@ -106,7 +106,7 @@ class DawidSkene(MajorityVote):
             before, posterior = posterior, _em_step(posterior, votes, known.mask)
             if np.abs(posterior - before).max() < self.tol:
                 break
-        self.annotators_ = accuracy_table(votes, posterior)
+        self.annotators_ = accuracy_table(votes, posterior, even_shares(known.mask))
         return posterior
 
 

@@ -23,8 +23,8 @@ def reliability(
     table = table.sort_values("votes", ascending=False, kind="stable")
     if table["accuracy"].isna().all():
         yield (
-            "Neither the other annotators nor the features bear the answers out, so "
-            "there is no telling who is right. Have several annotators answer the same rows."
+            "Nothing that the method looked at bears the answers out, so there is no telling who "
+            "is right. Have several annotators answer the same rows."
         )
         return
     tally = np.bincount(votes.answer, votes.share) / votes.share.sum()
@@ -47,20 +47,20 @@ def _picture(name: str, table: pd.DataFrame, chance: float) -> Picture:
     axis.set(xlabel="votes given", ylabel="Estimated accuracy (%)", ylim=(0, 103))
     log_x_axis(axis, table["votes"])
     caption = (
-        "A dot is an annotator, and the dotted line is answering at random. With few votes, an "
-        "estimate stays near the mean of all annotators."
+        "A dot is an annotator, and the dotted line is answering at random. Estimates from few "
+        "votes are rough."
     )
     return Picture(name, caption, figure)
 
 
 def _table(name: str, table: pd.DataFrame, checked: pd.DataFrame | None) -> Table:
     listed = table.head(_MOST_LISTED).sort_values("accuracy", ascending=False, kind="stable")
-    header = ["annotator", "votes", "estimated accuracy (%)"]
-    rows = [[who, f"{count:,}", f"{100 * share:.0f}"] for who, count, share in listed.itertuples()]
+    header = ["annotator", "votes", "estimated accuracy"]
+    rows = [[who, f"{count:,}", f"{share:.0%}"] for who, count, share in listed.itertuples()]
     caption = "The annotators" if len(listed) == len(table) else f"The {len(listed)} busiest"
     caption += ", from the most reliable to the least."
     if checked is not None:
-        header.append("right on rows with a true label")
+        header.append("right, by true labels")
         counts = checked.reindex(listed.index, fill_value=0).to_numpy()
         for row, (right, total) in zip(rows, counts, strict=True):
             row.append(f"{right:,.0f} of {total:,.0f} ({right / total:.0%})" if total else "–")

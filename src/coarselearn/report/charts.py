@@ -39,7 +39,7 @@ def against_difficulty(contest: Contest, styles: Looks, prefix: str) -> Iterator
             axis.set_xticks(curves.index, [f"{size:g}" for size in curves.index])
             axis.xaxis.set_minor_locator(NullLocator())
         else:
-            axis.xaxis.set_major_locator(MaxNLocator(4))
+            axis.xaxis.set_major_locator(MaxNLocator(4, integer=contest.supervision == "votes"))
         axis.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axis.set(title=dataset, xlabel=name)
     figure.supylabel(contest.metric.heading, fontsize=9)

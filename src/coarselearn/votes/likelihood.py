@@ -11,10 +11,10 @@ No answer vouches for itself: these counts leave its row out.
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from coarselearn.common.arrays import Array
-from coarselearn.votes.target import Votes
+from coarselearn.votes.accuracy import accuracy_table
+from coarselearn.votes.target import Votes, sums_by
 
 _FIRST_SKILL = 0.7
 _ALPHA = 20.0  # how many of an annotator's own votes weigh as much as the prior
@@ -79,23 +79,8 @@ class VoteModel:
         return self._likelihood
 
     def annotators(self) -> pd.DataFrame:
-        """Each annotator's number of votes and estimated accuracy, the busiest first.
-
-        If nothing bears the answers out, neither other answers nor the features, then one sound
-        annotator cannot be told from none, and the accuracies are NaN.
-        """
-        table = accuracy_table(self._votes, self._posterior, _SKILL_VOTES)
-        return table if self._borne_out() else table.assign(accuracy=np.nan)
-
-    def _borne_out(self) -> bool:
-        """Whether answers follow the other evidence on their rows, by two standard errors."""
-        votes = self._votes
-        own = votes.share[:, None] * (votes.answer[:, None] == np.arange(len(votes.classes)))
-        turn = pd.factorize(votes.row * len(votes.annotators) + votes.annotator)[0]
-        others = (self._proba + votes.tally())[votes.row] - sums_by(turn, own)[turn]
-        usual = self._annotator_sums(others) / self._annotator_sums(np.ones((len(own), 1)))
-        support = sums_by(votes.row, votes.share * (others - usual)[self._said])
-        return bool(support.sum() > 2 * np.linalg.norm(support) + 1e-6)
+        """Each annotator's number of votes and estimated accuracy, the busiest first."""
+        return accuracy_table(self._votes, self._posterior, self._proba, _SKILL_VOTES)
 
     def _prior(self) -> Array:
         """prior(answer | class) for each vote: (votes, c)."""
@@ -113,24 +98,3 @@ class VoteModel:
         logs = sums_by(votes.row, votes.share[:, None] * np.log(chances), len(votes))
         self.log_scale = logs.max(axis=1)
         self._likelihood = np.exp(np.maximum(logs - self.log_scale[:, None], _LOG_FLOOR))
-
-
-def accuracy_table(votes: Votes, posterior: Array, prior_votes: float = 0.0) -> pd.DataFrame:
-    """Each annotator's expected share of right votes, with `prior_votes` of the mean mixed in."""
-    right = sums_by(votes.annotator, votes.share * posterior[votes.row, votes.answer])
-    count = sums_by(votes.annotator, votes.share)
-    active = np.flatnonzero(count)
-    accuracy = (right[active] + prior_votes * right.sum() / count.sum()) / (
-        count[active] + prior_votes
-    )
-    table = pd.DataFrame(
-        {"votes": count[active].round().astype(int), "accuracy": accuracy},
-        index=votes.annotators[active].rename("annotator"),
-    )
-    return table.sort_values("votes", ascending=False, kind="stable")
-
-
-def sums_by(index: Array, values: Array, size: int = 0) -> Array:
-    """Add up the rows of `values` that have the same `index`."""
-    shape = max(size, index.max(initial=-1) + 1), len(index)
-    return sparse.csc_array((np.ones(len(index)), index, np.arange(len(index) + 1)), shape) @ values

@@ -223,3 +223,9 @@ class Votes:
 def top_voted(tally: Array, mask: Mask) -> Mask:
     """Of each row's candidates, those with the most votes: both (rows, classes)."""
     return mask & np.isclose(tally, (tally * mask).max(axis=1, keepdims=True, initial=0))
+
+
+def sums_by(index: Array, values: Array, size: int = 0) -> Array:
+    """Add up the rows of `values` that have the same `index`."""
+    shape = max(size, index.max(initial=-1) + 1), len(index)
+    return sparse.csc_array((np.ones(len(index)), index, np.arange(len(index) + 1)), shape) @ values
