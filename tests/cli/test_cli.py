@@ -63,7 +63,7 @@ def test_from_candidate_sets_to_predictions():
 
 def test_from_shares_to_predictions():
     said = run(f"{PEOPLE} -o a.model --resolved resolved.parquet --report a.html")
-    assert "counts for 40 groups" in said
+    assert "40 groups: 'bike', 'bus', 'car' are counts" in said
     assert str(coarselearn.load("a.model").trust_) in said
     totals = pd.read_parquet("resolved.parquet").groupby("district")[["p_bike", "p_bus", "p_car"]]
     assert_allclose(totals.sum(), pd.read_csv("districts.csv", index_col=0), atol=0.05)
@@ -92,11 +92,11 @@ def test_other_methods_are_judged_on_a_held_out_part(fit, quality, width):
     assert pd.read_csv("out.csv").shape[1] == width
 
 
-def test_blocks_give_the_same_predictions_and_codes_stay_text(monkeypatch):
+def test_chunks_give_the_same_predictions_and_codes_stay_text(monkeypatch):
     rows = pd.DataFrame({"code": ["007"] * 150 + ["7"] * 150, "y": ["a"] * 150 + ["b"] * 150})
     rows.to_csv("rows.csv", index=False)
     run("fit rows.csv --candidates y --method pllog -o a.model")
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 256)
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 256)
     run("predict a.model rows.csv -o out.csv")
     assert pd.read_csv("out.csv")["prediction"].tolist() == rows["y"].tolist()
     Path("new.csv").write_text("code\n07\n7\n")
@@ -148,12 +148,12 @@ def test_a_mistake_gets_one_message(line, message):
     assert message in refusal(line)
 
 
-def test_a_fault_in_a_late_block_leaves_the_old_output(monkeypatch):
+def test_a_fault_in_a_late_chunk_leaves_the_old_output(monkeypatch):
     run(f"{PEOPLE} --method soft_logistic -o a.model")
     run("predict a.model people.csv -o out.csv")
     with Path("people.csv").open("a") as file:
         file.write("p999,040,old,1.5,100,flat,no\n")
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 8192)
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 8192)
     assert "row 822, column 'age': 'old'" in refusal("predict a.model people.csv -o out.csv")
     assert "no column 'age'" in refusal("predict a.model songs.csv -o out.csv")
 

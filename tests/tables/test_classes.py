@@ -30,8 +30,7 @@ def test_signs_inside_a_class_name(read):
     assert sets(read, ["HIV/AIDS|flu", "flu"])[0] == {"HIV/AIDS", "flu"}
     column = ["Smith, J|Doe, K", "Doe, K"]
     assert sets(read, column, separator="|") == [{"Smith, J", "Doe, K"}, {"Doe, K"}]
-    with pytest.raises(InputError, match=r"row 2, column 'y'.*--separator"):
-        sets(read, column)
+    assert sets(read, column) == [{"Smith, J", "Doe, K"}, {"Doe, K"}]
 
 
 def test_na_is_a_class_only_when_that_is_clear(read):

@@ -12,7 +12,7 @@ TABLE = pd.DataFrame(
     {
         "customerID": RNG.integers(9, size=100),
         "number": RNG.permutation(130)[:100],
-        "note": [f"remark {n}" for n in ROWS],
+        "note": [f"ref-{n}" for n in ROWS],
         "truth": np.where(ROWS % 7, None, "Wren"),
         "tape": ROWS // 10,
         "tape name": [f"tape {n // 10}" for n in ROWS],
@@ -32,7 +32,7 @@ def test_only_real_features_are_used_and_the_rest_are_explained(read):
         "Unnamed: 0": "a row index, or has no name",
         "customerID": "named like an id",
         "number": "a numbering of the rows",
-        "note": "text that seldom repeats",
+        "note": "codes that hardly repeat",
         "truth": "made of class names, like true labels",
         "tape": "the block",
         "tape name": "another name for 'tape'",
@@ -49,7 +49,7 @@ def test_options_overrule_the_choice(read):
         "ignore": ["tape", "Tape Name", "acid"],
     }
     features = read(TABLE, **options).dataset.features
-    assert features.dtypes.to_dict() == {"customerID": "str", "number": float, "zone": float}
+    assert features.dtypes.to_dict() == {"customerID": "category", "number": float, "zone": float}
 
 
 def test_true_labels_cannot_be_made_a_feature(read):
@@ -78,8 +78,8 @@ def test_a_stated_missing_value_is_empty(read):
         ({}, "name the `candidates` column"),
         ({"candidate": "y"}, "Extra inputs"),
         ({"group": ["a", "b"], "shares": "s.csv"}, "needs one `shares` table"),
-        ({"candidates": "y", "group": "a", "shares": "s.csv"}, "not both"),
-        ({"candidates": "y", "noise": 2}, "describe a `shares` table"),
+        ({"votes_table": "v.csv"}, "goes with `id`"),
+        ({"candidates": "y", "noise": 2}, "goes with `shares`"),
         ({"candidates": "y", "encoding": "klingon"}, "not an encoding"),
         ({"path": "a.mat", "id": "x"}, "leave out `id`"),
     ],

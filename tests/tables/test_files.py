@@ -22,7 +22,7 @@ id,pitch,place,day,calm,y
 FEATURES = pd.DataFrame(
     {
         "pitch": [3.25, None, -1.5, 1200.5],
-        "place": ["wood", "reed bed"] * 2,
+        "place": pd.Categorical(["wood", "reed bed"] * 2),
         "day": pd.to_datetime(["2024-03-01", "2024-03-14", "2024-04-02", "2024-05-21"]),
         "calm": [1.0, 0.0] * 2,
     }
@@ -60,6 +60,9 @@ VARIANTS = {
     "empty rows": CLEAN.replace("\n003", "\n\n  \n,,,,,\n003") + " , ,,,,\n\n",
     "spaces": CLEAN.replace(",", " , "),
     "last column empty": CLEAN.replace("\n", ",\n"),
+    "totals": CLEAN + "Total,1202.25,,,,\n",
+    "padded note": CLEAN + "Source: my notebook,,,,,\n",
+    "notes": CLEAN + "\n---\nSource: my notebook, page 3\n",
     "NA": CLEAN.replace("002,,", "002,NA,"),
     "yes and no": CLEAN.replace("true", "Yes").replace("false", "NO"),
 }
@@ -103,8 +106,8 @@ def test_parquet_with_lists_categories_and_an_index(tmp_path):
     assert_clean(tmp_path / "rows.parquet")
 
 
-def test_row_numbers_count_every_row_across_blocks(read, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 256)
+def test_row_numbers_count_every_row_across_chunks(read, monkeypatch):
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 256)
     rows = [f"{n}.5,1,{'ab'[n % 2]}" for n in range(200)]
     rows[3], rows[90], rows[150] = "", "  ", "oops,1,a"
     with pytest.raises(InputError, match="row 154, column 'x': 'oops'"):
@@ -121,8 +124,7 @@ def test_row_numbers_count_every_row_across_blocks(read, monkeypatch):
         ("id,pitch,y", "a.csv", "no rows below"),
         (CLEAN.replace("002,", "002,,"), "a.csv", "row 3 has 7 cells, but the header has 6"),
         (CLEAN.replace(",robin", ',"robin'), "a.csv", "row 3, column 'y'.*quote"),
-        (CLEAN + "Total,1202.25,,,,\n", "a.csv", "row 6, column 'id': 'Total'"),
-        (CLEAN + "Source: my notebook,,,,,\n", "a.csv", "row 6.*totals or notes"),
+        (CLEAN + "005,2.5,wo", "a.csv", "row 6 has 3 cells"),
         (CLEAN.replace("place", "pitch"), "a.csv", "two columns named 'pitch'"),
         (CLEAN.replace(",y", ",kind"), "a.csv", "no column 'Y'.*'pitch'"),
         (gzip.compress(CLEAN.encode(), mtime=0), "a.csv.gz", "not a text file"),

@@ -1,11 +1,14 @@
 """The `coarselearn` command: a module for each subcommand's options, and its work in `work/`."""
 
+import sys
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
 
 import coarselearn
 from coarselearn.cli import fit, init, predict
+from coarselearn.cli.options import Command
 from coarselearn.common.process import collect_garbage_seldom
 
 app = typer.Typer(
@@ -28,7 +31,7 @@ def main(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Train a classifier from candidate labels or from class shares per group.
+    """Train a classifier from candidate labels, annotators' votes or class shares per group.
 
     \b
     Examples:
@@ -38,7 +41,9 @@ def main(
       coarselearn init study
     """
     collect_garbage_seldom()
+    if isinstance(sys.stdout, TextIOWrapper):  # a class's name may have letters that it lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 for command in (fit.fit, predict.predict, init.init):
-    app.command()(command)
+    app.command(cls=Command)(command)

@@ -1,14 +1,16 @@
-"""Names and values as people write them: letter case and stray spaces make no difference."""
+"""Names and values as people write them: which spellings stand for the same thing."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 from coarselearn.common.errors import InputError, some_of
 
 # pandas writes the class or id 7 as 7.0 if its column has an empty cell.
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]*)\.0")
+_PADDING = re.compile(r"(?<![0-9.])0+(?=[0-9])")
 
 
 def tidy(value: object) -> str:
@@ -24,6 +26,66 @@ def tidy(value: object) -> str:
 def folded(value: object) -> str:
     """What all spellings of a value have in common."""
     return unicodedata.normalize("NFKC", tidy(value)).casefold().rstrip(".")
+
+
+def commonest_spellings(counts: Mapping[str, int], *, fold: bool = True) -> dict[str, str]:
+    """For each spelling, the most frequent of those that are alike when folded, or else tidied.
+
+    >>> commonest_spellings({"Wren": 1, "wren": 5, "Robin ": 2})
+    {'Wren': 'wren', 'wren': 'wren', 'Robin ': 'Robin'}
+    """
+    keys = {spelling: (folded if fold else tidy)(spelling) for spelling in counts}
+    rarest_first = sorted(counts, key=lambda spelling: (counts[spelling], spelling))
+    chosen = {keys[spelling]: spelling for spelling in rarest_first}
+    return {spelling: tidy(chosen[key]) for spelling, key in keys.items()}
+
+
+def rival_codes(counts: Mapping[str, int]) -> list[str]:
+    """Codes that differ only in case, and are each too common to be a slip.
+
+    >>> rival_codes({"AA": 30, "Aa": 50, "Wren": 20, "wren": 40, "B": 60, "b": 1})
+    ['AA', 'Aa']
+    """
+    families: dict[str, Counter[str]] = defaultdict(Counter)
+    for spelling, rows in counts.items():
+        families[folded(spelling)][tidy(spelling).rstrip(".")] += rows
+    for key, family in families.items():
+        common = [name for name in family if family[name] >= max(5, family.total() / 20)]
+        if len(common) > 1:
+            as_words = {key, key.upper(), key.title(), key.capitalize()}
+            is_short = sum(map(str.isalpha, key)) <= 2 and key not in ("no", "ok")
+            if is_short or (key.isascii() and key.isalnum() and not as_words.issuperset(common)):
+                return sorted(common)
+    return []
+
+
+def match_names(names: Sequence[str], known: Sequence[str], *, fold: bool = True) -> list[int]:
+    """Each name's position among the `known` ones, or −1.
+
+    The exact spelling wins. Failing that, case may differ, and then leading zeros, which
+    spreadsheets drop, so long as just one of the known names fits.
+
+    >>> match_names(["aa", "WREN", "7", "aA"], ["AA", "aa", "wren", "007"])
+    [1, 2, 3, -1]
+    """
+    exact = {name: at for at, name in enumerate(known)}
+    found = [exact.get(name, -1) for name in names]
+    for key in (tidy, folded, _unpadded) if fold else (tidy,):
+        if -1 not in found:
+            break
+        fitting = defaultdict(list)
+        for at, name in enumerate(known):
+            fitting[key(name)].append(at)
+        # Where both 7 and 007 are among the names, the zeros matter.
+        rivals = Counter(map(key, set(map(folded, names))) if key is _unpadded else ())
+        for at, name in enumerate(names):
+            if found[at] < 0 and len(fitting[key(name)]) == 1 and rivals[key(name)] < 2:
+                found[at] = fitting[key(name)][0]
+    return found
+
+
+def _unpadded(value: object) -> str:
+    return _PADDING.sub("", folded(value))
 
 
 def counted(count: int, thing: str) -> str:

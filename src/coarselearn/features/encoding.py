@@ -22,10 +22,11 @@ from coarselearn.features.columns import (
     count_levels,
 )
 from coarselearn.features.encoder import Encoder, embedded_name, encoder_of
-from coarselearn.features.kinds import Kind, kind_of, kinds_of  # noqa: F401
+from coarselearn.features.kinds import Kind, kinds_of
 from coarselearn.features.profile import Profile
 from coarselearn.features.text import Texts
 from coarselearn.features.views import Factors, Features, side_by_side
+from coarselearn.features.written.remembered import notation_of, read_as_remembered
 
 MAX_INDICATORS = 1000  # of all categories together, in the dense view
 _PROFILE_ROWS = 2000
@@ -48,6 +49,7 @@ class Encoding:
     vectors: list[Vectors] = field(default_factory=list)
     encoder: Encoder | None = None  # embeds every column of text
     profile: Profile | None = None
+    notation: dict[str, Any] | None = None  # a `Notation`: how the training file was written
 
     @classmethod
     def learn(cls, table: pd.DataFrame) -> Self:
@@ -74,6 +76,7 @@ class Encoding:
         sample = np.random.default_rng(0).permutation(len(table))[:_PROFILE_ROWS]
         has_unit = np.array([kind == "number" for kind in encoding.kinds.values()], bool)
         encoding.profile = Profile.learn(encoding.gauges(table.iloc[sample]), has_unit)
+        encoding.notation = notation_of(table)
         return encoding
 
     @property
@@ -121,7 +124,11 @@ class Encoding:
         positions = find_columns(names, table.columns, "X")
         if positions != list(range(table.shape[1])):
             table = table.iloc[:, positions]
-        return table.set_axis(names, axis=1)
+        table = table.set_axis(names, axis=1)
+        if self.notation is None or notation_of(table) == self.notation:
+            return table
+        levels = {column.name: column.levels + column.rare for column in self.categories}
+        return read_as_remembered(table, self.notation, self.kinds, levels)
 
     def gauges(self, table: pd.DataFrame) -> Array:
         """One number for each cell, (rows, columns), by which `Profile` compares tables."""

@@ -1,50 +1,75 @@
 """Choosing a table's features, and saying why each other column is left out."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from coarselearn.common.errors import InputError
-from coarselearn.common.spelling import folded
-from coarselearn.tables.cells import Cells
+from coarselearn.common.errors import InputError, some_of
+from coarselearn.features.kinds import Kind, is_identifier, with_settled_kinds, with_text
+from coarselearn.features.written.cells import Cells
+from coarselearn.features.written.notation import TRUTHS
+from coarselearn.features.written.remembered import mark_notation
+from coarselearn.tables.keys import in_one_spelling
+from coarselearn.tables.leaks import Leaks
+from coarselearn.tables.new_rows import value_reader
 from coarselearn.tables.source import TableSource
-from coarselearn.tables.values import ValueReader
 
 _INDEX_NAME = re.compile(r"(?i)unnamed: [\d.]+|__index_level_\d+__|index|level_0|row[ ._]?names?")
 _ID_NAME = re.compile(r"(?i:(.*[ ._-])?(id|uuid)|id[ ._-].*)|.*[a-z](Id|ID)")
 
 
 def read_features(
-    cells: Cells, source: TableSource, roles: dict[str, str], classes: Collection[object]
+    cells: Cells,
+    source: TableSource,
+    roles: dict[str, str],
+    leaks: Leaks,
+    groupings: list[pd.Series],
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """The features among the columns that have no role, and a reason for each other column."""
-    categories = set(map(cells.find, source.categories))
-    kept = categories | set(map(cells.find, source.keep))
-    if both := sorted(kept & roles.keys()):
+    stated: dict[str, Kind | None] = dict.fromkeys(map(cells.find, source.keep))
+    if source.by and (by := cells.find(source.by)) not in roles:
+        stated[by] = "category"
+    stated |= dict.fromkeys(map(cells.find, source.categories), "category")
+    stated |= dict.fromkeys(map(cells.find, source.text), "text")
+    if both := sorted(stated.keys() & roles.keys()):
         raise InputError(f"Column {both[0]!r} is {roles[both[0]]}, so it cannot be a feature too.")
     reasons = dict(roles)
-    for name in cells.frame.columns.difference([*kept, *roles]):
-        if reason := _unfit_by_name(name):
+    for name in cells.frame.columns.difference([*stated, *roles]):
+        if reason := _unfit_by_name(name) or leaks.by_name(name):
             reasons[name] = reason
-    names = [name for name in cells.frame.columns if name not in reasons]
-    values = ValueReader(source).read(
-        cells, {name: "category" if name in categories else None for name in names}
+    reader = value_reader(source)
+    values = reader.read(
+        cells, {name: stated.get(name) for name in cells.frame if name not in reasons}
     )
-    groupings = [cells.find(name) for name in (*source.group, source.block) if name]
-    for name in values.columns.difference(list(kept)):
-        column = values[name]
-        reason = _unfit_by_values(column)
-        if not reason and column.dtype == "str":
-            reason = _unfit_text(column, classes, [cells.frame[other] for other in groupings])
-        if reason:
+    features = {}
+    for name, column in values.reset_index(drop=True).items():
+        merged: list[str] = []
+        if column.dtype == "str" and stated.get(name) != "text":
+            column, merged = in_one_spelling(column, source.case)
+        # A lone feature, or a plain yes or no, may well decide the class without being the answer.
+        first = cells.frame[name].head(100).astype(str).str.lower()
+        is_binary = first.isin(TRUTHS).any() or (column.dtype == "str" and column.nunique() < 3)
+        faults = _faults(column, leaks, groupings, values.shape[1] > 1 and not is_binary)
+        if name not in stated and (reason := next(faults, None)):
             reasons[name] = reason
+            continue
+        if name not in stated and column.dtype == float and not source.weight:
+            leaks.refuse_weights(column)
+        if merged:
+            cells.notes.append(f"In {name}, these count as one: {some_of(merged, 3)}.")
+        features[name] = column.astype("category") if stated.get(name) == "category" else column
     left_out = {name: reasons[name] for name in cells.frame.columns if name in reasons}
-    if len(left_out) == cells.frame.shape[1]:
+    if not features:
         listed = "; ".join(f"{name!r} is {reason}" for name, reason in left_out.items())
-        raise InputError(f"{cells.path} has no column to learn from: {listed}.")
-    return values.drop(columns=list(left_out), errors="ignore"), left_out
+        raise InputError(
+            f"{cells.path} has no column to learn from: {listed}. Name a feature with --keep."
+        )
+    texts = [name for name, kind in stated.items() if kind == "text"]
+    table = with_settled_kinds(with_text(pd.DataFrame(features, copy=False), texts))
+    mark_notation(table, reader.notation)
+    return table, left_out
 
 
 def _unfit_by_name(name: str) -> str | None:
@@ -53,35 +78,32 @@ def _unfit_by_name(name: str) -> str | None:
     return "named like an id" if _ID_NAME.fullmatch(name) else None
 
 
-def _unfit_by_values(column: pd.Series) -> str | None:
+def _faults(column: pd.Series, leaks: Leaks, groupings: list[pd.Series], may_be_coded: bool) -> Iterator[str]:
+    """The reasons against a column, the plainest first."""
+    if column.dtype == object:  # vectors
+        return
     if not column.count():
-        return "empty"
+        yield "empty"
     if (column == column.iloc[0]).all():
-        return "the same in every row"
-    return "a numbering of the rows" if _numbers_the_rows(column) else None
+        yield "the same in every row"
+    if _numbers_the_rows(column):
+        yield "a numbering of the rows"
+    if reason := leaks.by_values(column, may_be_coded=may_be_coded):
+        yield reason
+    if column.dtype == "str":
+        if is_identifier(column):
+            yield "codes that hardly repeat"
+        distinct = column.nunique()
+        for ids in groupings:
+            if ids.nunique() == distinct and (column.groupby(ids).nunique() == 1).all():
+                yield f"another name for {ids.name!r}"
 
 
 def _numbers_the_rows(column: pd.Series) -> bool:
     """Whole numbers, all different, in a range in which measurements would surely repeat."""
-    if column.dtype != float or (column.head(100) % 1).any() or column.hasnans:
+    if column.dtype != float or (column.to_numpy()[:100] % 1).any() or column.hasnans:
         return False
     rows, span = len(column), np.ptp(column.to_numpy())
     # By chance, they would all differ with a probability of about exp(−rows² / (2 span)).
     is_narrow = rows - 1 <= span < max(rows, rows**2 / 20)
     return is_narrow and not (column % 1).any() and column.is_unique
-
-
-def _unfit_text(
-    column: pd.Series, classes: Collection[object], groupings: list[pd.Series]
-) -> str | None:
-    counts = column.value_counts()
-    if len(counts) <= 4 * len(classes) and set(map(folded, counts.index)) <= set(
-        map(folded, classes)
-    ):
-        return "made of class names, like true labels"
-    if 2 * (counts == 1).sum() > counts.sum():
-        return "text that seldom repeats"
-    for ids in groupings:
-        if ids.nunique() == len(counts) and (column.groupby(ids).nunique() == 1).all():
-            return f"another name for {ids.name!r}"
-    return None

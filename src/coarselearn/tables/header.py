@@ -1,10 +1,12 @@
 """Finding a table's header by the column names that are expected in it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from coarselearn.common.errors import InputError
 from coarselearn.common.spelling import find_columns, folded, tidy
+from coarselearn.features.written.cells import ESCAPED
 from coarselearn.tables.limits import require_within_limit
 
 HEAD_ROWS = 50  # the header is among these
@@ -24,7 +26,9 @@ def count_matches(cells: Iterable[str], expected: Sequence[str]) -> int:
 
 def column_names(path: Path, header: Iterable[str]) -> list[str]:
     """A distinct name for each column."""
-    names = [tidy(name) or f"Unnamed: {at}" for at, name in enumerate(header)]
+    names = [
+        tidy(re.sub(ESCAPED, r"\1", name)) or f"Unnamed: {at}" for at, name in enumerate(header)
+    ]
     if not names:
         raise InputError(f"{path} is empty.")
     require_within_limit(path, "columns", len(names), "Delete some.")

@@ -1,10 +1,10 @@
-"""The largest tables that are read. `predict` works in blocks, so only the columns bind it."""
+"""The largest tables that are read. `predict` works in chunks, so only the columns bind it."""
 
 from pathlib import Path
 
 from coarselearn.common.errors import InputError
 
-BLOCK_CELLS = 2_000_000  # read at a time
+CHUNK_CELLS = 2_000_000  # read at a time
 LIMITS = {
     "rows": 5_000_000,
     "columns": 10_000,

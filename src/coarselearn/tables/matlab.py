@@ -15,6 +15,13 @@ from coarselearn.common.errors import InputError, some_of
 from coarselearn.tables.dataset import Dataset
 from coarselearn.tables.limits import require_few_classes, require_within_limit
 
+# What the field's files call each variable, with or without train_ in front.
+_NAMES = {
+    "data": ("data", "features", "x"),
+    "partial_target": ("partial_target", "p_target", "partial_labels", "p_labels"),
+    "target": ("target",),
+}
+
 
 def read_mat(path: Path) -> Dataset:
     """Read rows × features and the classes × rows indicators. Classes are numbered from 0."""
@@ -42,11 +49,18 @@ def _load(path: Path) -> dict[str, Any]:
     require_within_limit(path, "bytes", path.stat().st_size)
     with path.open("rb") as file:
         try:
-            return loadmat(file)
+            variables = loadmat(file)
         except NotImplementedError:
             raise InputError(f"{path} is in MATLAB's format 7.3. Save it with -v7.") from None
         except (MatReadError, OSError, ValueError, TypeError, IndexError, zlib.error) as error:
             raise InputError(f"{path} is damaged, or not a .mat file ({error}).") from None
+    for role, names in _NAMES.items():
+        found = [
+            key for name in names for key in variables if key.lower() in (name, f"train_{name}")
+        ]
+        if found and role not in variables:
+            variables[role] = variables[found[0]]
+    return variables
 
 
 def _matrix(path: Path, variables: dict[str, Any], name: str) -> NDArray[Any]:

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-from pyarrow import csv, parquet
+from pyarrow import csv
 
 from coarselearn.common.errors import InputError
 from coarselearn.common.files import written_whole
+from coarselearn.features.written.cells import FORMULA
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
-_FORMULA = r"\s*[=+\-@＝＋－＠]|[\t\r]"
-_NUMBER = r"[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?"
+_NUMBER = r"[+-]?[.,]?[0-9][0-9.,]*([eE][+-]?[0-9]+)?%?"
 
 
 def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
@@ -32,7 +32,7 @@ def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
 
 def _as_plain_text(cells: pd.Series) -> pd.Series:
     text = cells.astype("str")
-    return text.mask(text.str.match(_FORMULA) & ~text.str.fullmatch(_NUMBER), "'" + text)
+    return text.mask(text.str.match(FORMULA) & ~text.str.fullmatch(_NUMBER), "'" + text)
 
 
 def require_free(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -41,6 +41,8 @@ def require_free(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     for path in outputs:
         if path.exists() and any(path.samefile(source) for source in sources):
             raise InputError(f"{path} is an input, and would be lost. Choose another output.")
+        if any(path.resolve().is_relative_to(each.resolve()) for each in sources if each.is_dir()):
+            raise InputError(f"{path} lies in a folder that is an input. Choose another place.")
         if path.resolve() in taken:
             raise InputError(f"{path} is named for two outputs. Give each its own name.")
         if path.exists() and not path.is_file():
@@ -57,18 +59,20 @@ def require_table_suffix(path: Path) -> None:
         raise InputError(f"Cannot write a table as {path}. End the name in .csv, .tsv or .parquet.")
 
 
-def write_table(blocks: Iterable[pd.DataFrame], path: Path) -> None:
-    """Write at least one block of rows, in the format that the suffix names."""
+def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> None:
+    """Write at least one chunk of rows, in the format that the suffix names."""
     delimiter = _DELIMITERS.get(path.suffix.lower())
     if delimiter:
-        blocks = map(spreadsheet_safe, blocks)
-    tables = (pa.Table.from_pandas(block, preserve_index=False) for block in blocks)
+        chunks = map(spreadsheet_safe, chunks)
+    tables = (pa.Table.from_pandas(chunk, preserve_index=False) for chunk in chunks)
     first = next(tables)
     with written_whole(path) as scratch, scratch.open("wb") as file:
         if delimiter:
             options = csv.WriteOptions(delimiter=delimiter)
             writer = csv.CSVWriter(file, first.schema, write_options=options)
         else:
+            from pyarrow import parquet
+
             writer = parquet.ParquetWriter(file, first.schema)
         with writer:
             for table in chain([first], tables):

@@ -1,19 +1,27 @@
-"""Reading a user's table for a fit: the one way in, for the command and the pipeline alike."""
+"""Reading a user's table and its evidence: the one way in, for the commands and the pipeline."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError
-from coarselearn.common.spelling import folded
-from coarselearn.tables.cells import Cells
-from coarselearn.tables.classes import read_candidate_sets, read_labels
+from coarselearn.features.written.cells import Cells
+from coarselearn.tables.classes import Classes, read_labels, read_named
 from coarselearn.tables.dataset import Dataset
 from coarselearn.tables.features import read_features
-from coarselearn.tables.formats import read_cells, refuse_footer
-from coarselearn.tables.matlab import read_mat
-from coarselearn.tables.shares import read_group_shares
+from coarselearn.tables.formats import read_cells
+from coarselearn.tables.keys import in_one_spelling, key_names
+from coarselearn.tables.leaks import Leaks
+from coarselearn.tables.new_rows import NewRows, value_reader
+from coarselearn.tables.progress import counter
+from coarselearn.tables.shares import Grouping, as_group_shares, read_groupings
 from coarselearn.tables.source import TableSource
+from coarselearn.tables.votes import as_votes, find_ballots
+
+_LABELS = "the true labels"
 
 
 @dataclass
@@ -31,48 +39,51 @@ def read_dataset(source: TableSource) -> Dataset:
     return read_table(source).dataset
 
 
-def read_table(source: TableSource) -> ReadTable:
-    """`read_dataset`, and how it went."""
+def read_table(source: TableSource, model: Any = None) -> ReadTable:
+    """`read_dataset`, and how it went.
+
+    With a fitted `model`, the features are just its own, read as its table was, and its classes
+    count as known names.
+    """
     if source.is_mat:
+        from coarselearn.tables.matlab import read_mat
+
         dataset = read_mat(source.path)
         return ReadTable(dataset, dataset.features)
-    named = _named_columns(source)
-    cells = read_cells(source.path, source, [name for name, _ in named])
-    roles = {cells.find(name): role for name, role in reversed(named)}
-    refuse_footer(cells)
-    notes: list[str] = []
-    candidates = shares = labels = classes = None
-    if source.candidates:
-        candidates = read_candidate_sets(cells, cells.find(source.candidates), source)
-        classes = {folded(name): name for name in candidates.columns}
-    if source.group:
-        shares, classes = read_group_shares(cells, source, notes)
-    if source.labels:
-        name = cells.find(source.labels)
-        if roles[name] != "the true labels":
-            raise InputError(f"Column {name!r} is {roles[name]}, so it cannot be the labels too.")
-        labels = read_labels(cells, name, source, classes).reset_index(drop=True)
-    names = labels.dropna().unique() if labels is not None else []
-    features, left_out = read_features(
-        cells, source, roles, set(classes.values()) if classes else names
-    )
-    dataset = Dataset(
-        features.reset_index(drop=True),
-        labels,
-        candidates,
-        shares,
-        blocks=_read_blocks(cells, source.block) if source.block else None,
-        ids=cells.text(cells.find(source.id)).reset_index(drop=True) if source.id else None,
-    )
-    return ReadTable(dataset, cells.frame.reset_index(drop=True), left_out, notes)
+    new_rows = None if model is None else NewRows(model, source)
+    expected = [name for name, _ in _named_columns(source, None)]
+    cells = read_cells(source.path, source, expected + (new_rows.columns if new_rows else []))
+    with counter(f"Preparing {source.path.name}"):
+        return _prepared(cells, source, model, new_rows)
 
 
-def _named_columns(source: TableSource) -> list[tuple[str, str]]:
+def _prepared(cells: Cells, source: TableSource, model: Any, new_rows: NewRows | None) -> ReadTable:
+    roles = {cells.find(name): role for name, role in reversed(_named_columns(source, cells))}
+    if source.labels and (role := roles[name := cells.find(source.labels)]) != _LABELS:
+        raise InputError(f"Column {name!r} is {role}, so it cannot be the labels too.")
+    known = Classes() if model is None else Classes.of(model.classes_.tolist())
+    data, classes, groupings = _read_evidence(cells, source, known)
+    for grouping, path in zip(groupings, source.shares, strict=True):
+        if path.samefile(source.path):
+            roles = dict.fromkeys(grouping.totals.columns, "the shares") | roles
+    left_out: dict[str, str] = {}
+    if new_rows:
+        data.features = new_rows.features(cells, list(roles)).reset_index(drop=True)
+    else:
+        leaks = Leaks(classes, _possible_classes(data, classes), groupings)
+        sets_of_rows = [each.ids for each in groupings] + [data.blocks] * bool(source.block)
+        data.features, left_out = read_features(cells, source, roles, leaks, sets_of_rows)
+    return ReadTable(data, cells.frame.reset_index(drop=True), left_out, cells.notes)
+
+
+def _named_columns(source: TableSource, cells: Cells | None) -> list[tuple[str, str]]:
     """Each column that an option names, with its role; of two roles, the first counts."""
     roles = [
         (source.candidates, "the candidates"),
-        *((name, "a group") for name in source.group),
-        (source.labels, "the true labels"),
+        *((name, "an annotator's votes") for name in source.votes),
+        *((name, "a group") for key in source.group for name in key_names(key, cells)),
+        (source.labels, _LABELS),
+        (source.weight, "the weight"),
         (source.block, "the block"),
         (source.id, "the id"),
         *((name, "ignored") for name in source.ignore),
@@ -80,10 +91,62 @@ def _named_columns(source: TableSource) -> list[tuple[str, str]]:
     return [(name, role) for name, role in roles if name]
 
 
-def _read_blocks(cells: Cells, name: str) -> pd.Series:
+def _read_evidence(
+    cells: Cells, source: TableSource, known: Classes
+) -> tuple[Dataset, list[Any], list[Grouping]]:
+    """All of a data set but its features; its classes; and the tables of totals behind it."""
+    data = Dataset(pd.DataFrame())
+    ids = cells.text(cells.find(source.id)) if source.id else None
+    data.ids = None if ids is None else ids.reset_index(drop=True)
+    if source.block:
+        data.blocks = _read_blocks(cells, source.block, source.case)
+    if source.by:
+        subgroups = in_one_spelling(cells.text(cells.find(source.by)), source.case)[0]
+        data.subgroups = subgroups.reset_index(drop=True)
+    if source.weight:
+        data.weights = _read_weights(cells, cells.find(source.weight), source)
+    groupings = read_groupings(cells, source, data.weights)
+    if groupings:
+        data.shares, known = as_group_shares(groupings, source, data.weights, cells.notes)
+    ballots = find_ballots(cells, ids, source)
+    columns = [(each.cells, each.column) for each in ballots]
+    columns += [(cells, cells.find(source.candidates))] if source.candidates else []
+    if columns:
+        named = read_named(columns, source, known)
+        known = known if groupings else Classes.of(named.classes, is_closed=not known.by_name)
+        if source.candidates:
+            data.candidates = named.mask(-1)
+        if ballots:
+            answers = [named.answers(at) for at in range(len(ballots))]
+            data.votes = as_votes(ballots, answers, len(cells.frame))
+    if source.labels:
+        data.labels = read_labels(cells, cells.find(source.labels), source, known)
+    return data, known.all or sorted(pd.Series(data.labels).dropna().unique()), groupings
+
+
+def _possible_classes(data: Dataset, classes: list[Any]) -> Array | None:
+    """(rows, classes): what each row's own evidence, or else its true label, names."""
+    if data.votes is not None:
+        voted = data.votes.with_classes(np.array(classes)).tally() > 0
+        if data.candidates is None:
+            return voted
+        return np.where(voted.any(axis=1, keepdims=True), voted, data.candidates[classes])
+    if data.candidates is not None:
+        return data.candidates[classes].to_numpy()
+    if data.labels is not None:
+        return pd.Index(classes).get_indexer(data.labels)[:, None] == np.arange(len(classes))
+    return None
+
+
+def _read_blocks(cells: Cells, name: str, case: str | None) -> pd.Series:
     """A block's number for each row; a row with an empty cell is a block of its own."""
     name = cells.find(name)
-    codes, distinct = pd.factorize(cells.text(name))
-    merged, _ = pd.factorize(distinct.map(folded))
-    blocks = pd.Series(codes, name=name).map(pd.Series(merged))
-    return blocks.fillna(blocks.isna().cumsum() + len(merged)).astype(int)
+    codes, distinct = pd.factorize(in_one_spelling(cells.text(name), case)[0])
+    return pd.Series(np.where(codes < 0, len(distinct) + (codes < 0).cumsum(), codes), name=name)
+
+
+def _read_weights(cells: Cells, name: str, source: TableSource) -> pd.Series:
+    weights = value_reader(source).read(cells, {name: "number"})[name]
+    if (wrong := ~(weights >= 0)).any():
+        cells.refuse(name, wrong, "is no weight. Give each row a number of people, 0 or more.")
+    return weights.reset_index(drop=True)

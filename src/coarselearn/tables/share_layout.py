@@ -1,169 +1,200 @@
-"""Finding the groups and the classes in a table of shares, wide or long."""
+"""The layouts that a table of totals may have: a column for each class, or a row for each."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import shlex
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError, some_of
-from coarselearn.common.spelling import folded
-from coarselearn.proportions.share_table import cell_bounds
-from coarselearn.tables.cells import Cells
-from coarselearn.tables.classes import commonest_spellings
-from coarselearn.tables.limits import require_few_classes
-from coarselearn.tables.notation import NO_VALUE, number_readings
-from coarselearn.tables.source import TableSource
-from coarselearn.tables.values import ValueReader
+from coarselearn.common.spelling import commonest_spellings, match_names
+from coarselearn.features.written.cells import Cells
+from coarselearn.tables.amounts import Column, amount_readings
+from coarselearn.tables.keys import respelt
+from coarselearn.tables.limits import LIMITS, require_few_classes
+from coarselearn.tables.source import TotalsOptions
 
-_RANGE = r"(?:[<>]=?|[≤≥]|[\d.,]+\s*[-–])\s*[\d.,]+"
-_WITHHELD = [*NO_VALUE, "*", "**", "x", "[x]", "c", "[c]", "s", "..", "...", "-", "–", "suppressed"]
-PERCENT = re.compile(r"%|percent|(?<![a-z])pct(?![a-z])", re.IGNORECASE)
+NO_CLASS = "(empty)"
+_OCCASION = re.compile(r"(?i)(.*[ _])?(year|date|period|office|contest|election)([ _].*)?")
 
 
 @dataclass
-class Amounts:
-    """Groups × columns, in an unknown unit. Each amount lies between `low` and `high`."""
+class Layout:
+    """A table as groups × parts. A part is a column, or in a long table a value of one."""
 
-    columns: list[str]
-    low: NDArray[np.float64]
-    high: NDArray[np.float64]
-    whole_low: NDArray[np.float64]  # the same, if the amounts are counts: "<5" is then at most 4
-    whole_high: NDArray[np.float64]
-    says_percent: bool
+    names: list[str]
+    ends: Array  # (4, groups, parts), as in `Column`
+    sources: list[tuple[str, Column]]  # the column of the file that holds each part's amounts
+    eligible: list[int]  # the parts that may be classes; any part may be the total
+    is_chosen: bool  # whether the user has picked the eligible parts
+    columns: list[str] = field(default_factory=list)  # of a long table: classes, then amounts
+    contests: str | None = None  # an option that would keep just one of several contests
 
-    def without(self, column: int) -> "Amounts":
-        """The other columns."""
-        ends = (self.low, self.high, self.whole_low, self.whole_high)
-        columns = [name for at, name in enumerate(self.columns) if at != column]
-        low, high, whole_low, whole_high = (np.delete(end, column, axis=1) for end in ends)
-        return Amounts(columns, low, high, whole_low, whole_high, self.says_percent)
-
-
-def read_amounts(
-    cells: Cells, column: str, groups: pd.Series, source: TableSource, notes: list[str]
-) -> Amounts:
-    """The amounts of `groups` (their ids, by folded id), whose rows name them in `column`."""
-    by_name = [name for name in cells.frame.columns if folded(name) == folded(column)]
-    named = [name for name in cells.frame.columns if not name.startswith("Unnamed: ")]
-    id_column = cells.find(column) if by_name else _likeliest_ids(cells, groups)
-    cells, group = _rows_of_groups(cells, id_column, groups, notes)
-    others = [name for name in named if name != id_column and cells.text(name).count()]
-    chosen = [cells.find(name) for name in source.share_columns]
-    numeric = chosen or [name for name in others if _holds_amounts(cells, name)]
-    if not numeric:
-        raise InputError(f"{cells.path} has no column of shares, percents or counts.")
-
-    repeated = group.duplicated(keep=False)
-    if repeated.mean() > 0.5 and len(others) > 1:
-        labels = [name for name in others if name not in numeric] or [numeric.pop(0)]
-        return _long(cells, group, labels, numeric, source)
-    if repeated.any():
-        cells.refuse(id_column, repeated, "is a group that has two rows. Keep one.")
-    if unused := [name for name in others if name not in numeric]:
-        notes.append(f"{cells.path}: the columns {some_of(map(repr, unused))} are not used.")
-    require_few_classes(cells.path, 1, len(numeric))
-    low, high, whole_low, whole_high = _ends(cells, numeric, source)[:, np.argsort(group)]
-    return Amounts(numeric, low, high, whole_low, whole_high, _says_percent(cells, numeric))
-
-
-def _likeliest_ids(cells: Cells, groups: pd.Series) -> str:
-    """The column with the most of the groups' ids, for a table that calls it something else."""
-    return max(cells.frame.columns, key=lambda name: groups.index.isin(_keys(cells, name)).sum())
-
-
-def _keys(cells: Cells, name: str) -> pd.Series:
-    return cells.text(name).map(folded, na_action="ignore")
-
-
-def _rows_of_groups(
-    cells: Cells, name: str, groups: pd.Series, notes: list[str]
-) -> tuple[Cells, pd.Series]:
-    """Only the rows about these groups, and each one's position among them."""
-    keys = _keys(cells, name)
-    if (nameless := keys.isna().iloc[:-1]).any():  # the last may be a row of totals
-        cells.refuse(name, nameless, "needs a group id. Fill it in, or delete the row.")
-    group = pd.Series(groups.index.get_indexer(keys), keys.index)
-    spare = cells.text(name)[group < 0].dropna().unique()
-    if len(lacking := groups[~groups.index.isin(keys)]):
-        instead = f" It has {some_of(map(repr, spare))}, which no row has." if len(spare) else ""
-        raise InputError(
-            f"{cells.path} has no shares for the groups {some_of(map(repr, lacking))} of column "
-            f"{groups.name!r}.{instead} Add them, spell the ids alike in both tables, or empty "
-            "those rows' ids."
+    def option(self, parts: Iterable[int]) -> str:
+        """The option that picks these parts as the classes."""
+        names = [self.names[at] for at in parts]
+        names = self.columns + (
+            names if not self.columns or len(names) < len(self.eligible) else []
         )
-    if len(spare):
-        notes.append(f"{cells.path}: no row is in {some_of(map(repr, spare))}; not used.")
-    return replace(cells, frame=cells.frame[group >= 0]), group[group >= 0]
+        listed = " ".join(f"--share-columns {shlex.quote(name)}" for name in names[:6])
+        return listed + (" and so on" if len(names) > 6 else "")
+
+
+def layouts(
+    cells: Cells, keys: list[str], group: pd.Series, options: TotalsOptions
+) -> list[Layout]:
+    """Each layout that the rows allow. `group` holds the number of each row's group."""
+    names = [name for name in cells.frame.columns.drop(keys) if not name.startswith("Unnamed: ")]
+    found: list[Layout] = []
+    for columns in amount_readings(cells, names, options.decimal):
+        found += _layouts(cells, keys, group, columns, options)
+    return found
+
+
+def _layouts(
+    cells: Cells,
+    keys: list[str],
+    group: pd.Series,
+    columns: dict[str, Column],
+    options: TotalsOptions,
+) -> Iterator[Layout]:
+    chosen = [cells.find(name) for name in options.share_columns if cells.has(name)]
+    amounts = {name: each for name, each in columns.items() if each.holds_amounts}
+    if not amounts:
+        raise InputError(f"{cells.path} has no column of shares, percents or counts.")
+    repeated = group.duplicated(keep=False)
+    varying = [name for name in columns if repeated.any() and _varies(cells.text(name), group)]
+    steady = {name: each for name, each in amounts.items() if name not in varying}
+    is_long = repeated.mean() > 0.5 and bool(set(chosen or amounts) & set(varying))
+    labels = _labels(cells, group, varying, amounts, chosen, options) if is_long else []
+    for label in labels:
+        values = [name for name in varying if name in amounts and name != label]
+        for name in [name for name in values if name in chosen] or values:
+            yield _long(cells, group, label, (name, amounts[name]), steady, varying, options)
+    if labels and set(amounts) & set(varying) - set(labels[-1:]):
+        return
+    if set(chosen) & set(varying) or not steady or (varying and not chosen):
+        raise _repeated_rows(cells, keys, group, varying)
+    for name in options.share_columns:
+        if cells.find(name) not in steady:
+            raise InputError(f"{cells.path}: column {name!r} holds no shares, percents or counts.")
+    names = list(steady)
+    eligible = [names.index(name) for name in dict.fromkeys(chosen)] or list(range(len(names)))
+    require_few_classes(cells.path, 1, len(eligible))
+    ends = _by_group(group, steady.values())
+    yield Layout(names, ends, list(steady.items()), eligible, bool(chosen))
+
+
+def _varies(text: pd.Series, group: pd.Series) -> bool:
+    return bool((text.groupby(group).nunique(dropna=False) > 1).any())
+
+
+def _by_group(group: pd.Series, columns: Iterable[Column]) -> Array:
+    first_rows = np.unique(group, return_index=True)[1]
+    parts = [column.ends[:, first_rows, None] for column in columns]
+    return np.concatenate([np.empty((4, len(first_rows), 0)), *parts], axis=2)
+
+
+def _labels(
+    cells: Cells,
+    group: pd.Series,
+    varying: list[str],
+    amounts: dict[str, Column],
+    chosen: list[str],
+    options: TotalsOptions,
+) -> list[str]:
+    """The columns that may name the classes: their values recur, but never within a group."""
+    # Rows that --where picks by several values of one column, such as ways to vote, are summed.
+    summed = [cells.text(cells.find(name)) for name in options.filters]
+    distinct = {name: cells.text(name).nunique() for name in varying}
+    words = [name for name in varying if name not in amounts]
+    picked = [name for name in chosen if name in words]
+    fitting = [
+        name
+        for name in picked or varying
+        if (distinct[name] < len(group) or not group.max())
+        and (distinct[name] <= LIMITS["classes"] or name in picked or len(words) == 1)
+        and not pd.concat([group, cells.text(name), *summed], axis=1).duplicated().any()
+    ]
+    if len(numbered := [name for name in fitting if name in chosen]) and len(chosen) == 2:
+        fitting = numbered
+    if texts := [name for name in fitting if name in words]:
+        return texts
+    # Amounts differ within a group too, so numbers name classes only where no words can.
+    return [] if words and not numbered else sorted(fitting, key=distinct.__getitem__)[:1]
 
 
 def _long(
-    cells: Cells, group: pd.Series, labels: list[str], numeric: list[str], source: TableSource
-) -> Amounts:
-    """A row for each group and class. A class that a group does not list is zero there."""
-    labels = [name for name in labels if cells.text(name).groupby(group).nunique().max() > 1]
-    labels = [name for name in labels if not _holds_amounts(cells, name)] or labels
-    if len(labels) != 1 or len(numeric) != 1:
-        raise InputError(
-            f"{cells.path} has several rows for a group, so it needs one column of classes and one "
-            f"of amounts, not {some_of(map(repr, cells.frame.columns))}. Delete the repeated rows "
-            "or the other columns, or name the amounts with --share-columns."
-        )
-    (name,) = labels
-    keys = _keys(cells, name)
-    if keys.hasnans:
-        cells.refuse(name, keys.isna(), "needs a class. Fill it in, or delete the row.")
-    if (twice := pd.concat([group, keys], axis=1).duplicated()).any():
-        cells.refuse(name, twice, "is listed twice for one group. Keep one row.")
-    classes = commonest_spellings(cells.text(name).value_counts().to_dict())
-    require_few_classes(cells.path, group.max() + 1, len(classes))
-    ends = np.zeros((4, group.max() + 1, len(classes)))
-    ends[:, group, pd.Index(classes).get_indexer(keys)] = _ends(cells, numeric, source)[:, :, 0]
-    low, high, whole_low, whole_high = ends
-    percent = _says_percent(cells, numeric)
-    return Amounts(list(classes.values()), low, high, whole_low, whole_high, percent)
-
-
-def _bare(cells: Cells, name: str) -> pd.Series:
-    """A column without percent signs; missing where an amount is withheld."""
-    text = cells.text(name).str.replace("%", "").str.strip()
-    return text.mask(text.str.lower().isin(_WITHHELD))
-
-
-def _holds_amounts(cells: Cells, name: str) -> bool:
-    text = _bare(cells, name).dropna()
-    readable = text.str.fullmatch(_RANGE)
-    for reading in number_readings(text).values():
-        readable |= reading.notna()
-    return bool(readable.any())
-
-
-def _says_percent(cells: Cells, names: Sequence[str]) -> bool:
-    """A spreadsheet keeps 45% as 0.45, so a name counts only if some amount is above 1."""
-    if any(cells.text(name).str.contains("%").any() for name in names):
-        return True
-    readings = (
-        reading for name in names for reading in number_readings(_bare(cells, name)).values()
+    cells: Cells,
+    group: pd.Series,
+    label: str,
+    amounts: tuple[str, Column],
+    steady: dict[str, Column],
+    varying: list[str],
+    options: TotalsOptions,
+) -> Layout:
+    """A class that a group does not list is zero there."""
+    text = cells.text(label).fillna(NO_CLASS)
+    for fold in (options.case != "keep", False):  # two spellings in one group are two classes
+        classes = respelt(text, commonest_spellings(text.value_counts().to_dict(), fold=fold))
+        if classes.groupby(group).nunique().equals(text.groupby(group).nunique()):
+            break
+    codes, names = pd.factorize(classes, sort=True)
+    require_few_classes(cells.path, group.max() + 1, len(names))
+    ends = np.zeros((4, group.max() + 1, len(names)))
+    np.add.at(ends, (slice(None), group.to_numpy(), codes), amounts[1].ends)
+    wanted = [name for name in options.share_columns if not cells.has(name)]
+    if -1 in (picked := match_names(wanted, names.tolist())):
+        cells.find(wanted[picked.index(-1)])
+    return Layout(
+        [*names, *steady],
+        np.concatenate([ends, _by_group(group, steady.values())], axis=2),
+        [amounts] * len(names) + list(steady.items()),
+        picked or list(range(len(names))),
+        bool(picked),
+        [label, amounts[0]],
+        None if picked else _contests(cells, classes, label, varying, options),
     )
-    return any(map(PERCENT.search, names)) and any((reading > 1).any() for reading in readings)
 
 
-def _ends(cells: Cells, names: list[str], source: TableSource) -> NDArray[np.float64]:
-    """The four ends of `Amounts`, as (4, rows, columns). A withheld amount may be anything."""
-    text = pd.DataFrame({name: _bare(cells, name) for name in names})
-    ranged = text.apply(lambda column: column.str.fullmatch(_RANGE))
-    exact = replace(cells, frame=text.mask(ranged))
-    numbers = ValueReader(source).read(exact, dict.fromkeys(names, "number")).to_numpy()
-    ends = np.stack([np.nan_to_num(numbers, nan=end) for end in (0, np.inf, 0, np.inf)])
-    for row, column in np.argwhere(ranged):
-        cell = text.iat[row, column].replace(",", ".")
-        ends[:, row, column] = *cell_bounds(cell, counts=False), *cell_bounds(cell, counts=True)
-    for at, name in enumerate(names):
-        backwards = pd.Series(~(ends[0, :, at] <= ends[1, :, at]), text.index)
-        if (
-            unclear := backwards | (ranged[name] & text[name].str.contains(r"[1-9]\d*,\d{3}"))
-        ).any():
-            cells.refuse(name, unclear, "is not a plain range, such as <5, 1-4 or >1000.")
-    return ends
+def _contests(
+    cells: Cells, classes: pd.Series, label: str, varying: list[str], options: TotalsOptions
+) -> str | None:
+    """A column that parts the classes into several fields of rivals may name contests."""
+    stated = [
+        cells.find(name) for name in (*options.filters, *options.share_columns) if cells.has(name)
+    ]
+    for name in (name for name in varying if name not in stated):
+        text = cells.text(name)
+        if name == label:
+            if _OCCASION.fullmatch(name):
+                return _where(name, text)
+        elif (classes.groupby(text).nunique() > 1).sum() > 1 and not _varies(text, classes):
+            return _where(name, text)
+    return None
+
+
+def _where(name: str, text: pd.Series) -> str:
+    return f"--where {shlex.quote(f'{name}={text.mode().iloc[0]}')}"
+
+
+def _repeated_rows(
+    cells: Cells, keys: list[str], group: pd.Series, varying: list[str]
+) -> InputError:
+    repeated = group.duplicated(keep=False)
+    place = cells.place(keys[-1], repeated)
+    if repeated.mean() <= 0.5 or not varying:
+        return InputError(
+            f"{place} is a group that has two rows. Keep one, or give a key of several columns, "
+            "such as --group county+precinct."
+        )
+    fewest = min(varying, key=lambda name: cells.text(name).nunique())
+    return InputError(
+        f"{place} is a group with several rows, and none of the columns "
+        f"{some_of(map(repr, varying))} lists each class once beside its amount. Delete a row that "
+        f"is listed twice, pick some rows, as with {_where(fewest, cells.text(fewest))}, or give a "
+        "key of several columns, such as --group county+precinct."
+    )

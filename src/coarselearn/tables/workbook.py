@@ -12,28 +12,32 @@ from python_calamine import CalamineSheet, CalamineWorkbook
 
 from coarselearn.common.errors import InputError, some_of
 from coarselearn.common.spelling import folded
-from coarselearn.tables.cells import Cells, as_text
+from coarselearn.features.written.cells import Cells, as_text
 from coarselearn.tables.header import HEAD_ROWS, column_names, count_matches, header_among
-from coarselearn.tables.limits import BLOCK_CELLS
+from coarselearn.tables.limits import CHUNK_CELLS
 from coarselearn.tables.source import FileOptions
+from coarselearn.tables.xlsx import UNCALCULATED, mended
 
 
-def excel_blocks(path: Path, options: FileOptions, expected: Sequence[str]) -> Iterator[Cells]:
+def excel_chunks(path: Path, options: FileOptions, expected: Sequence[str]) -> Iterator[Cells]:
     """One sheet: columns of nothing but numbers as floats, and the others as text."""
     has_merges = path.suffix.lower() != ".ods"
-    with CalamineWorkbook.from_path(path) as book:
-        sheets = [
-            book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in book.sheet_names
-        ]
-    sheet = _chosen_sheet(path, sheets, options.sheet, expected)
+    copy, notes = mended(path) if path.suffix.lower() in (".xlsx", ".xlsm") else (None, [])
+    with CalamineWorkbook.from_object(copy or path) as book:
+        sheet = _chosen_sheet(path, book, options.sheet, expected, has_merges)
     head = _head_of(sheet)
     header = header_among(head, expected)
     names = column_names(path, head[header])
     body, start = islice(_unmerged_rows(sheet, has_merges), header + 1, None), header + 2
-    while block := list(islice(body, BLOCK_CELLS // len(names))):
-        values = pd.DataFrame(block, range(start, start + len(block)), names, dtype=object)
-        start += len(block)
-        yield Cells(path, values.apply(_numbers_or_text))
+    while chunk := list(islice(body, CHUNK_CELLS // len(names))):
+        values = pd.DataFrame(chunk, range(start, start + len(chunk)), names, dtype=object)
+        start += len(chunk)
+        cells = Cells(path, values.apply(_numbers_or_text), notes=notes)
+        for name, column in cells.frame.items():
+            if copy and (uncalculated := column == UNCALCULATED).any():
+                mend = "Open the file in a spreadsheet program, and save it again."
+                cells.refuse(name, uncalculated, f"is a formula with no result. {mend}")
+        yield cells
 
 
 def _unmerged_rows(sheet: CalamineSheet, has_merges: bool) -> Iterator[list[Any]]:
@@ -52,14 +56,15 @@ def _unmerged_rows(sheet: CalamineSheet, has_merges: bool) -> Iterator[list[Any]
 
 
 def _chosen_sheet(
-    path: Path, every: list[CalamineSheet], name: str | None, expected: Sequence[str]
+    path: Path, book: CalamineWorkbook, name: str | None, expected: Sequence[str], merges: bool
 ) -> CalamineSheet:
     """The sheet of that name, or else the one that has the most of the expected names."""
-    named = [sheet for sheet in every if name is None or folded(sheet.name) == folded(name)]
-    sheets = [sheet for sheet in named if sheet.height]
+    named = [each for each in book.sheet_names if name is None or folded(each) == folded(name)]
+    sheets = [book.get_sheet_by_name(each, load_merged_cells=merges) for each in named]
+    sheets = [sheet for sheet in sheets if sheet.height]
     matches = [count_matches(chain.from_iterable(_head_of(sheet)), expected) for sheet in sheets]
     if not sheets or matches.count(max(matches)) > 1:
-        names = some_of((repr(sheet.name) for sheet in every), 12)
+        names = some_of(map(repr, book.sheet_names), 12)
         raise InputError(
             f"{path} has the sheets {names}. Name one that holds the table with --sheet "
             "(or --shares-sheet, for a table of shares)."

@@ -1,69 +1,103 @@
 """`coarselearn fit`: read a table, fit a model, say how good it is, and save it."""
 
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from coarselearn.candidates.scores import within_sets
+from coarselearn.candidates.target import read_candidates
 from coarselearn.cli.work.predict import beside, with_probabilities
 from coarselearn.cli.work.quality import describe_quality, fit_rows
+from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError
+from coarselearn.common.spelling import counted
 from coarselearn.estimators.standardized import Standardized
+from coarselearn.features.encoder import embed
+from coarselearn.features.written.cells import Cells
 from coarselearn.methods import DEFAULT_METHOD, METHODS
-from coarselearn.predictors.storage import save
-from coarselearn.tables.cells import Cells
+from coarselearn.predictors.storage import is_model, save
 from coarselearn.tables.dataset import Dataset
 from coarselearn.tables.description import describe
 from coarselearn.tables.output import require_free, require_table_suffix, write_table
-from coarselearn.tables.read import ReadTable, read_table
+from coarselearn.tables.progress import counter
+from coarselearn.tables.read import read_table
 from coarselearn.tables.source import TableSource
+
+_ROWS_TO_LABEL = 200
+
+
+@dataclass
+class Outputs:
+    """The files to write."""
+
+    model: Path
+    resolved: Path | None = None
+    report: Path | None = None
+    crosstab: Path | None = None
+    to_label: Path | None = None
 
 
 def fit(
-    source: TableSource,
-    output: Path,
-    method: str | None,
-    *,
-    balanced: bool,
-    seed: int,
-    resolved: Path | None,
-    report: Path | None,
+    source: TableSource, outputs: Outputs, method: str | None, *, balanced: bool, seed: int
 ) -> None:
-    """Fit and save a model, and write the resolved rows and the report if they are asked for."""
+    """Fit and save a model, and write whatever else is asked for."""
     if source.supervision == "labels":
         raise InputError(
             "--labels is only audited against. To learn from that column, give it as --candidates."
         )
-    require_free(filter(None, [output, resolved, report]), source.files)
     name = method or DEFAULT_METHOD[source.supervision]
     model = _build(name, source.supervision, balanced, seed)
-    if resolved:
-        require_table_suffix(resolved)
-        if not hasattr(model, "predict_proba"):
-            raise InputError(f"{name} gives no probabilities, which --resolved needs.")
+    _check(outputs, source, model, name)
 
     table = read_table(source)
     read = describe(source.path, table)
     print(*read, f"Fitting {name}.", sep="\n", flush=True)
     data = table.dataset
-    fit_rows(model, data)
-    save(model, output)
-    quality = describe_quality(model, data, seed)
-    print(*quality, f"Saved the model to {output}.", sep="\n")
+    if source.encoder:
+        data = replace(data, features=embed(data.features, source.encoder, progress=True))
+    with counter("Fitting"):
+        fit_rows(model, data)
+        save(model, outputs.model)
+    with counter("Judging the model"):
+        quality = describe_quality(model, data, seed)
+    print(*quality, f"Saved the model to {outputs.model}.", sep="\n", flush=True)
 
-    if resolved:
-        _write_resolved(model, table, resolved)
-        print(f"Wrote the rows with their resolved labels to {resolved}.")
-    if report:
-        from coarselearn.report.single import write_model_report
+    is_needed = outputs.resolved or outputs.to_label or outputs.report
+    belief = _belief(model, data) if is_needed and hasattr(model, "predict_proba") else None
+    if outputs.resolved and belief is not None:
+        result = with_probabilities(belief, model.classes_)
+        _write_beside(table.cells, result, outputs.resolved)
+        print(f"Wrote the rows with their resolved labels to {outputs.resolved}.")
+    if outputs.to_label and belief is not None:
+        from coarselearn.insight.labelling import rows_to_label
 
-        belief = _belief(model, data) if hasattr(model, "predict_proba") else None
-        write_model_report(
-            report, model, data, source.path.stem, read=read, quality=quality, belief=belief
-        )
-        print(f"Wrote the report to {report}.")
+        rows = rows_to_label(belief, _ROWS_TO_LABEL, seed)
+        blank = pd.DataFrame({"true_label": [None] * len(rows)}, dtype="str")
+        _write_beside(table.cells.iloc[rows], blank, outputs.to_label)
+        print(f"Wrote {counted(len(rows), 'row')} to label next to {outputs.to_label}.")
+    if outputs.crosstab:
+        with counter("Making the crosstab"):
+            crosstab = model.crosstab(data.subgroups)
+            write_table([crosstab.overall], outputs.crosstab)
+        print(crosstab, f"Wrote the crosstab to {outputs.crosstab}.", sep="\n")
+    if outputs.report:
+        with counter("Writing the report"):
+            from coarselearn.report.insight import learnt_section
+            from coarselearn.report.single import write_model_report
+
+            write_model_report(
+                outputs.report,
+                model,
+                data,
+                source.path.stem,
+                read=read,
+                quality=quality,
+                belief=belief,
+                more=[learnt_section(model, data, seed)],
+            )
+        print(f"Wrote the report to {outputs.report}.")
 
 
 def _build(name: str, supervision: str, balanced: bool, seed: int) -> Any:
@@ -85,23 +119,37 @@ def _build(name: str, supervision: str, balanced: bool, seed: int) -> Any:
     return model if METHODS[name].scales_itself else Standardized(model)
 
 
-def _write_resolved(model: Any, table: ReadTable, path: Path) -> None:
-    proba = _belief(model, table.dataset)
-    result = with_probabilities(model.classes_[proba.argmax(axis=1)], proba, model.classes_)
-    given = table.cells
-    if path.suffix.lower() != ".parquet":  # lists and other typed cells have no place in a CSV file
-        cells = Cells(path, given)
-        given = given.assign(
-            **{name: cells.text(name) for name in given.select_dtypes(object, "str")}
-        )
-    write_table([beside(given, result)], path)
+def _check(outputs: Outputs, source: TableSource, model: Any, name: str) -> None:
+    """Refuse, before any work, what could not be written or would destroy something."""
+    require_free(filter(None, astuple(outputs)), source.files)
+    if outputs.model.exists() and outputs.model.stat().st_size and not is_model(outputs.model):
+        raise InputError(f"{outputs.model} is not a model, and would be lost. Choose another name.")
+    if outputs.report and outputs.report.suffix.lower() not in (".html", ".htm", ""):
+        raise InputError(f"Cannot write a page as {outputs.report}. End the name in .html.")
+    for path in filter(None, [outputs.resolved, outputs.crosstab, outputs.to_label]):
+        require_table_suffix(path)
+    if (outputs.resolved or outputs.to_label) and not hasattr(model, "predict_proba"):
+        option = "--resolved" if outputs.resolved else "--to-label"
+        raise InputError(f"{name} gives no probabilities, which {option} needs.")
+    if bool(outputs.crosstab) != bool(source.by):
+        raise InputError("--by names the subgroups of --crosstab. Give both, or neither.")
+    if outputs.crosstab and not hasattr(model, "crosstab"):
+        raise InputError(f"{name} makes no crosstab. Leave out --method.")
 
 
-def _belief(model: Any, data: Dataset) -> NDArray[np.float64]:
-    """Each training row's class probabilities, given its candidates too."""
+def _write_beside(given: pd.DataFrame, result: pd.DataFrame, path: Path) -> None:
+    with counter(f"Writing {path.name}"):
+        if path.suffix.lower() != ".parquet":  # a CSV file has no place for lists and bytes
+            cells = Cells(path, given)
+            given = given.assign(**{n: cells.text(n) for n in given.select_dtypes(object, "str")})
+        write_table([beside(given, result)], path)
+
+
+def _belief(model: Any, data: Dataset) -> Array:
+    """Each training row's class probabilities, given its own evidence too."""
     if hasattr(model, "label_proba_"):
         return model.label_proba_
     proba = model.predict_proba(data.features)
-    if data.candidates is None:
+    if data.shares is not None:
         return proba
-    return within_sets(proba, data.candidates[model.classes_].to_numpy())
+    return within_sets(proba, read_candidates(data.evidence(), model.classes_)[0])

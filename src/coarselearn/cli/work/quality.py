@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import clone
 
 from coarselearn.baselines.majority import Majority
 from coarselearn.candidates.scores import row_hits
 from coarselearn.candidates.split import CandidateKFold
+from coarselearn.candidates.target import read_candidates
+from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError, some_of
 from coarselearn.common.spelling import counted
 from coarselearn.estimators.standardized import block_parameters
@@ -20,55 +21,78 @@ from coarselearn.proportions.target import GroupShares
 from coarselearn.tables.dataset import Dataset
 
 _FOLDS = 4  # for a method that does not judge itself
+_EXTREMES = 5  # of many annotators, so many of the best and of the worst are listed
 
 
 def fit_rows(model: Any, data: Dataset, rows: Any = slice(None)) -> Any:
-    """Fit on some rows' features, weak labels and blocks; never on their true labels."""
+    """Fit on some rows' features, evidence and blocks; never on their true labels."""
     blocks = block_parameters(model, None if data.blocks is None else data.blocks.iloc[rows])
-    y = data.shares[rows] if data.shares is not None else _candidates(data).iloc[rows]
-    return model.fit(data.features.iloc[rows], y, **blocks)
+    return model.fit(data.features.iloc[rows], data.evidence(rows), **blocks)
 
 
 def describe_quality(model: Any, data: Dataset, seed: int) -> list[str]:
-    """The label-free quality, then the audits if some rows have true labels."""
+    """A headline, the rest of the label-free quality, and then audits against any true labels."""
     held_out = None
     try:
         if data.shares is None:
-            held_out = _held_out_classes(model, data, seed)
-            lines = [_hits(held_out, _candidates(data)[model.classes_].to_numpy())]
+            held_out = _held_out(model, data, seed)
+            lines = _hits(held_out.argmax(axis=1), data, model.classes_)
         else:
-            lines = [_share_quality(model, data, data.shares, seed)]
+            lines = _share_quality(model, data, data.shares, seed)
     except InputError as error:
-        lines = [f"Too little to hold a part out, so the quality is unknown. ({error})"]
-    if hasattr(model, "suspect_rows_"):
+        lines = ["Too little to hold a part out, so the quality is unknown.", str(error)]
+    if data.candidates is not None and hasattr(model, "suspect_rows_"):
         lines += _doubts(model, data)
+    if data.votes is not None and hasattr(model, "annotators_"):
+        lines += _reliability(model.annotators_)
     return lines if data.labels is None else lines + _audits(model, data, data.labels, held_out)
 
 
-def _candidates(data: Dataset) -> pd.DataFrame:
-    return pd.DataFrame(data.candidates)
-
-
-def _held_out_classes(model: Any, data: Dataset, seed: int) -> NDArray[np.intp]:
-    """Each row's class number, as predicted without the row and its block."""
+def _held_out(model: Any, data: Dataset, seed: int) -> Array:
+    """Each row's probabilities, or else 1 for its class, as predicted without it and its block."""
     if hasattr(model, "held_out_proba_"):
-        return model.held_out_proba_.argmax(axis=1)
-    predicted = np.empty(len(data.features), np.intp)
+        return model.held_out_proba_
+    proba = np.zeros((len(data.features), len(model.classes_)))
     folds = CandidateKFold(_FOLDS, random_state=seed)
-    for train, test in folds.split(data.features, data.candidates, data.blocks):
-        classes = fit_rows(clone(model), data, train).predict(data.features.iloc[test])
-        predicted[test] = np.searchsorted(model.classes_, classes)
-    return predicted
+    for train, test in folds.split(data.features, data.evidence(), data.blocks):
+        fitted, X = fit_rows(clone(model), data, train), data.features.iloc[test]
+        if hasattr(fitted, "predict_proba"):
+            columns = np.searchsorted(model.classes_, fitted.classes_)
+            proba[np.ix_(test, columns)] = fitted.predict_proba(X)
+        else:
+            proba[test, np.searchsorted(model.classes_, fitted.predict(X))] = 1
+    return proba
 
 
-def _hits(predicted: NDArray[np.intp], mask: NDArray[np.bool_]) -> str:
+def _hits(predicted: Array, data: Dataset, classes: Array) -> list[str]:
+    mask = read_candidates(data.evidence(), classes)[0]
     telling = ~mask.all(axis=1)  # no prediction can miss a set of all classes
+    if not telling.any():
+        raise InputError("No row's own evidence rules out a class.")
     hits, blind = row_hits(predicted, mask)[telling].mean(), mask[telling].mean(axis=0).max()
-    return (
-        f"Held out, about {hits:.0%} of {counted(telling.sum(), 'row')} get one of their "
-        f"candidates; always answering the commonest class gets {blind:.0%}. Accuracy may be "
-        "lower, as a candidate can be the wrong one."
+    target, caveat = (
+        ("one of their candidates", "Accuracy may be lower, as a candidate can be the wrong one.")
+        if data.votes is None
+        else ("a class with the most votes", "Accuracy may differ, as the votes can be wrong.")
     )
+    return [
+        f"Held out, about {hits:.0%} of {counted(telling.sum(), 'row')} get {target}; always "
+        f"answering the commonest class gets {blind:.0%}.",
+        caveat,
+    ]
+
+
+def _reliability(annotators: pd.DataFrame) -> list[str]:
+    judged = annotators.dropna(subset="accuracy").sort_values("accuracy", ascending=False)
+    if judged.empty:
+        return ["Nothing bears the annotators' answers out, so their accuracy is unknown."]
+    entries = [
+        f"{name} {row.accuracy:.0%} ({counted(round(row.votes), 'vote')})"
+        for name, row in judged.iterrows()
+    ]
+    if len(entries) > 2 * _EXTREMES:
+        entries[_EXTREMES:-_EXTREMES] = [f"{len(entries) - 2 * _EXTREMES:,} others"]
+    return [f"The annotators' estimated accuracy, best first: {', '.join(entries)}."]
 
 
 def _doubts(model: Any, data: Dataset) -> list[str]:
@@ -84,9 +108,9 @@ def _doubts(model: Any, data: Dataset) -> list[str]:
     return lines
 
 
-def _share_quality(model: Any, data: Dataset, shares: GroupShares, seed: int) -> str:
+def _share_quality(model: Any, data: Dataset, shares: GroupShares, seed: int) -> list[str]:
     if hasattr(model, "trust_"):
-        return str(model.trust_)
+        return [str(model.trust_)]
     folds = list(WholeGroupKFold(_FOLDS, random_state=seed).split(data.features, shares))
 
     def points_missed(learner: Any) -> float:
@@ -96,21 +120,47 @@ def _share_quality(model: Any, data: Dataset, shares: GroupShares, seed: int) ->
         ]
         return -100 * float(np.mean(scores))
 
-    return (
+    return [
         f"Held-out groups' shares are missed by {points_missed(clone(model)):.1f} points; always "
-        f"answering the overall shares misses by {points_missed(Majority()):.1f}. "
-        "This validates totals, not rows."
-    )
+        f"answering the overall shares misses by {points_missed(Majority()):.1f}.",
+        "This validates totals, not rows.",
+    ]
 
 
-def _audits(
-    model: Any, data: Dataset, labels: pd.Series, held_out: NDArray[np.intp] | None
-) -> list[str]:
+def _audits(model: Any, data: Dataset, labels: pd.Series, held_out: Array | None) -> list[str]:
     known = labels.notna().to_numpy()
-    if held_out is None:
-        guesses = {"Predictions for the training rows": model.predict(data.features[known])}
+    has_proba = hasattr(model, "predict_proba")
+    if held_out is not None:
+        beliefs = {"Held-out predictions": held_out[known]}
     else:
-        guesses = {"Held-out predictions": model.classes_[held_out[known]]}
+        X = data.features[known]
+        fitted = (
+            model.predict_proba(X) if has_proba else model.predict(X)[:, None] == model.classes_
+        )
+        beliefs = {"Predictions for the training rows": fitted}
     if hasattr(model, "label_proba_"):
-        guesses["Resolved labels"] = model.classes_[model.label_proba_[known].argmax(axis=1)]
-    return [f"{title}. {audit(guess, labels[known])}" for title, guess in guesses.items()]
+        beliefs["Resolved labels"] = model.label_proba_[known]
+    blocks = _audit_blocks(data)
+    return [
+        f"{title}. "
+        + str(
+            audit(
+                model.classes_[proba.argmax(axis=1)],
+                labels[known],
+                blocks=None if blocks is None else blocks[known],
+                proba=proba if has_proba else None,
+                classes=model.classes_,
+            )
+        )
+        for title, proba in beliefs.items()
+    ]
+
+
+def _audit_blocks(data: Dataset) -> Array | None:
+    """Rows that go right or wrong together: those of a block, or else those of a group."""
+    if data.blocks is not None or data.shares is None:
+        return None if data.blocks is None else data.blocks.to_numpy()
+    group, row = data.shares.member[np.flatnonzero(data.shares.grouping == 0)].nonzero()
+    blocks = -1 - np.arange(len(data.features))
+    blocks[row] = group
+    return blocks

@@ -22,9 +22,11 @@ NO_VALUE = [
     *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
 ]
 
-_DAY_AND_MONTH = r"^(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})\b"
+_DAY_AND_MONTH = r"^(\d{1,2})[/.-](\d{1,2})[/.-](\d{4})\b"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _PLAIN_DATE = rf"(?i)\d{{4}}[/.-]\d\d?[/.-]\d|\d\d?[ -]{_MONTH}[ ,-]+\d\d|{_MONTH} \d\d?,? \d{{4}}"
+_SHORT_YEAR = rf"(?i)^(\d\d?[/.-]\d\d?[/.-]|\d\d?[ -]{_MONTH}[ ,-]+)(\d\d)((?:[ T,].*)?)$"
+_AROUND = (r"\1", r"\3")
 
 
 def plain_decimals(text: pd.Series) -> pd.Series | None:
@@ -83,6 +85,22 @@ def date_readings(text: pd.Series, orders: Sequence[str] = DATE_ORDERS) -> Readi
         dates = plain.fillna(_dates(written.where(written.str.match(r"(?:0?\d|1[0-2])/"))))
         readings[order] = dates.iloc[codes].set_axis(text.index)
     return readings
+
+
+def short_years(text: pd.Series) -> pd.Series:
+    """The years that are written with two digits, in the rows that have one."""
+    return text[text.str.match(_SHORT_YEAR)].str.replace(_SHORT_YEAR, r"\2", regex=True).astype(int)
+
+
+def with_full_years(text: pd.Series, last_year: int) -> pd.Series:
+    """Dates in which a year of two digits has become the latest one up to `last_year`.
+
+    >>> with_full_years(pd.Series(["1/2/45", "3-Mar-07 12:00"]), 2020).tolist()
+    ['1/2/1945', '3-Mar-2007 12:00']
+    """
+    years = last_year - (last_year - short_years(text)) % 100
+    before, after = (text[years.index].str.replace(_SHORT_YEAR, to, regex=True) for to in _AROUND)
+    return text.mask(text.index.isin(years.index), before + years.astype("str") + after)
 
 
 def _thousands_marks(decimal: str) -> str:

@@ -4,9 +4,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from coarselearn.common.errors import InputError
-from coarselearn.tables.cells import Cells
-from coarselearn.tables.source import FileOptions
-from coarselearn.tables.values import ValueReader
+from coarselearn.features.written.cells import Cells
+from coarselearn.features.written.values import Notation, ValueReader
 
 
 def cells(points=False, **columns):
@@ -15,7 +14,7 @@ def cells(points=False, **columns):
 
 def values(column, other=None, points=False, **options):
     block = cells(points, x=column, other=other)
-    return ValueReader(FileOptions(**options)).read(block, {"x": None, "other": None})["x"]
+    return ValueReader(Notation(**options)).read(block, {"x": None, "other": None})["x"]
 
 
 @pytest.mark.parametrize(
@@ -64,10 +63,10 @@ def test_text_stays_text(column):
 @pytest.mark.parametrize(
     ("column", "context", "message"),
     [
-        (["7", "1,234"], {"points": True}, "row 1, column 'x': '1,234' may be 1234 or 1.234"),
+        (["7", "1,234"], {"points": True}, "row 1, column 'x': '1,234'.*is 1234, or.*is 1.234"),
         (["7", "1.234"], {}, "--decimal"),
         (["7", "2.5"], {"decimal": ","}, "row 1, column 'x': '2.5' is not a number"),
-        (["01/02/2024"], {}, "01 February or 02 January.*--dates"),
+        (["01/02/2024"], {}, "day-first if it is 01 February, or.*02 January"),
         (["13/02/2024", "02/13/2024"], {}, "is not a date"),
         (["2024-02-01", "2024-02-31"], {}, "'2024-02-31' is not a date"),
         (["1", "2", "about 3"], {}, "row 2, column 'x': 'about 3' is not a number.*--categories"),
@@ -83,7 +82,7 @@ def test_what_is_unclear_is_refused(column, context, message):
 
 
 def test_a_later_block_is_read_like_the_first():
-    reader, kinds = ValueReader(FileOptions()), {"x": "number", "day": "date", "code": "category"}
+    reader, kinds = ValueReader(Notation()), {"x": "number", "day": "date", "code": "category"}
     reader.read(cells(x=["2,5"], day=["31/01/2024"], code=["A1"]), kinds)
     later = reader.read(cells(x=["1,234"], day=["01/02/2024"], code=["7"]), kinds)
     assert later.iloc[0].tolist() == [1.234, pd.Timestamp("2024-02-01"), "7"]

@@ -1,0 +1,230 @@
+"""Reading a table of totals: each group's shares, percents or counts of the classes."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from coarselearn.common.arrays import Array
+from coarselearn.common.errors import InputError, some_of
+from coarselearn.common.readings import Reading, settle
+from coarselearn.common.spelling import commonest_spellings, counted, folded
+from coarselearn.features.written.cells import Cells
+from coarselearn.tables.formats import read_cells
+from coarselearn.tables.keys import joined, key_column, key_names, positions, respelt
+from coarselearn.tables.share_layout import NO_CLASS, layouts
+from coarselearn.tables.share_readings import Choice, Prover
+from coarselearn.tables.source import TotalsOptions, Unit
+
+REST = "other"
+_TOTAL_ROW = re.compile(r"(.* )?((grand|sub) ?)?totals?:?( \+ .*)?|sum:?|all")
+
+
+@dataclass
+class Totals:
+    """Groups × classes, in the table's own unit. Each amount lies between `low` and `high`.
+
+    A withheld amount lies between 0 and infinity. A single class stands against all the rest.
+    """
+
+    low: pd.DataFrame
+    high: pd.DataFrame
+    unit: Unit
+    whole: pd.Series  # what a group's amounts are out of: 1, 100 or a count; NaN if withheld
+    people: pd.Series  # how many were counted in each group; NaN if the table does not say
+    rest: str | None  # the class that holds what the named ones leave, if they leave anything
+    columns: list[str]  # those of the file that hold these amounts, or the same in another unit
+    notes: list[str]
+
+    @property
+    def is_told(self) -> pd.Series:
+        """For each group, whether the table says anything about it."""
+        is_withheld = ((self.low == 0) & np.isinf(self.high)).all(axis=1)
+        is_empty = (self.high == 0).all(axis=1) & (self.low.shape[1] > 1)
+        return (self.whole > 0) & ~is_withheld & ~is_empty
+
+    def shares(self) -> pd.DataFrame:
+        """The shares of the groups that are told: numbers, and Intervals where there is a range."""
+        told = self.is_told
+        low, high = (end[told].div(self.whole[told], axis=0) for end in (self.low, self.high))
+        lows, highs = low.to_numpy(), high.to_numpy()
+        if not (ranged := lows < highs).any():
+            return low
+        cells = lows.astype(object)
+        ends = zip(lows[ranged], highs[ranged], strict=True)
+        cells[ranged] = [pd.Interval(least, most, closed="both") for least, most in ends]
+        return pd.DataFrame(cells, low.index, low.columns)
+
+
+def read_totals(path: Path, key: str, options: TotalsOptions) -> Totals:
+    """The totals of every group in a table, whose ids are in the column or columns of `key`."""
+    cells = _read(path, key, options)
+    keys = [cells.find(name) for name in key_names(key, cells)]
+    ids = _ids(cells, keys, options)
+    is_total = ids.map(lambda id_: bool(_TOTAL_ROW.fullmatch(folded(id_))), na_action="ignore")
+    has_digits = [cells.text(name).str.contains("[0-9]") for name in cells.frame.columns.drop(keys)]
+    is_group = ids.notna() & ~is_total.eq(True) & cells.frame.drop(columns=keys).count(axis=1).gt(0)
+    is_group.iloc[:1] &= ids.duplicated(keep=False).iloc[0] or any(d.iloc[0] for d in has_digits)
+    if not is_group.any():
+        raise InputError(f"{path} has no group with shares, percents or counts.")
+    if len(spare := ids[~is_group].dropna().unique()):
+        cells.notes.append(f"{path}: the rows {some_of(map(repr, spare))} are not groups.")
+    codes, groups = pd.factorize(ids[is_group])
+    totals = _totals(cells.rows(is_group), keys, codes, groups, None, options)
+    return _without_sum_of_groups(totals, path)
+
+
+def read_totals_of_rows(
+    path: Path, key: str, parts: list[pd.Series], weights: Array | None, options: TotalsOptions
+) -> tuple[Totals, pd.Series]:
+    """The totals of the groups that some rows are in, and each row's id as the totals spell it.
+
+    `parts` are the rows' columns of `key`.
+    """
+    cells = _read(path, key, options)
+    keys = [key_column(cells, str(part.name), part) for part in parts]
+    if len(parts) > 1 and cells.has(key):
+        keys = [cells.find(key)]
+    ids, row_ids = _ids(cells, keys, options), joined(parts)
+    known = pd.Index(ids.dropna().unique())
+    found = positions(row_ids, known, options.case)
+    used = np.unique(found[found >= 0])
+    spare = some_of(map(repr, known.delete(used)))
+    if len(lacking := row_ids[(found < 0) & row_ids.notna()].unique()):
+        instead = f" It has {spare}, which no row has." if spare else ""
+        raise InputError(
+            f"{path} has no shares for the groups {some_of(map(repr, lacking))} of column {key!r}."
+            f"{instead} Add them, spell the ids alike in both tables, or empty those rows' ids."
+        )
+    if spare:
+        cells.notes.append(f"{path}: no row is in {spare}; not used.")
+    groups = known[used].sort_values()
+    member = np.append(groups.get_indexer(known), -1)[found]
+    sizes = np.bincount(member + 1, weights, len(groups) + 1)[1:].astype(float)
+    codes = groups.get_indexer(ids)
+    totals = _totals(cells.rows(codes >= 0), keys, codes[codes >= 0], groups, sizes, options)
+    return totals, pd.Series(groups.array.take(member, allow_fill=True), name=key)
+
+
+def _read(path: Path, key: str, options: TotalsOptions) -> Cells:
+    """The rows that --where picks."""
+    expected = [key, *key_names(key), *options.share_columns, *options.filters]
+    cells = read_cells(path, options, expected, is_totals=True)
+    for name, values in options.filters.items():
+        text = cells.text(cells.find(name)).fillna("")
+        found = {value: folded(value) for value in text.unique()}
+        if absent := [value for value in values if folded(value) not in found.values()]:
+            listed = some_of(map(repr, found), 12)
+            raise InputError(f"{path}: column {name!r} has no {absent[0]!r}. It has {listed}.")
+        cells = cells.rows(text.map(found).isin([folded(value) for value in values]))
+    return cells
+
+
+def _ids(cells: Cells, keys: list[str], options: TotalsOptions) -> pd.Series:
+    """Each row's id in one spelling; missing for a row of subtotals or notes."""
+    parts = []
+    for name in keys:
+        part = cells.text(name)
+        # A pivot table writes an id only once, above the group's other rows.
+        parts.append(part.ffill() if 3 * part.isna().sum() > len(part) > 3 else part)
+    ids = joined(parts)
+    if nameless := ids.isna().sum():
+        cells.notes.append(
+            f"{cells.path}: not used, as they have no id: {counted(nameless, 'row')}."
+        )
+    counts = ids.value_counts()
+    merged = respelt(ids, commonest_spellings(counts.to_dict(), fold=options.case != "keep"))
+    # Spellings are different ids if together they would have more rows than any one id has.
+    return ids if merged.value_counts().max() > counts.max() and options.case != "fold" else merged
+
+
+def _totals(
+    cells: Cells,
+    keys: list[str],
+    codes: Array,
+    groups: pd.Index,
+    sizes: Array | None,
+    options: TotalsOptions,
+) -> Totals:
+    group = pd.Series(codes, cells.frame.index, name="")
+    provers = [Prover(each, sizes, options) for each in layouts(cells, keys, group, options)]
+    readings = [reading for prover in provers for reading in prover.readings()]
+
+    def cause() -> str:
+        if any(reading.proved for reading in readings):
+            return f"{cells.path} can be read in several ways."
+        _refuse_unread(cells, Choice(provers[0].layout, provers[0].eligible, None))
+        hint = (
+            " If it holds several tables, pick one with --where."
+            if provers[0].layout.columns
+            else ""
+        )
+        return f"{cells.path}: {provers[0].nearest_miss(groups.tolist())}{hint}"
+
+    reading = settle(readings, cause, Choice.agrees)
+    choice, layout = reading.value, reading.value.layout
+    _refuse_unread(cells, choice)
+    names = [layout.names[at] for at in choice.parts]
+    if NO_CLASS in names:
+        label = layout.columns[0]
+        cells.refuse(
+            label, cells.text(label).isna(), "needs a class. Fill it in, or delete the row."
+        )
+    low, high = (pd.DataFrame(end, groups, names) for end in choice.ends)
+    whole = pd.Series(choice.sums, groups)
+    if choice.has_rest:
+        floor = None if options.noise else 0
+        name = next((name for name in names if folded(name) == REST), REST)
+        named_low, named_high = (
+            end.drop(columns=name, errors="ignore").sum(axis=1) for end in (low, high)
+        )
+        high[name] = (whole - named_low).clip(floor).fillna(np.inf)
+        low[name] = (whole - named_high).clip(floor).where(np.isfinite(named_high), 0).fillna(0)
+    people = whole if choice.unit == "count" else pd.Series(np.nan, groups)
+    if choice.counted:
+        people = pd.Series(choice.counted.low, groups).where(
+            choice.counted.low == choice.counted.high
+        )
+    used = _columns_of([reading]) | set(layout.columns)
+    notes = [*cells.notes, f"{cells.path}, {counted(len(groups), 'group')}: {reading.meaning}."]
+    if choice.has_rest:
+        notes[-1] += f" The rest is the class {name!r}."
+    if unused := [
+        n for n in cells.frame.columns.drop(keys) if n not in used and "Unnamed: " not in n
+    ]:
+        notes.append(f"{cells.path}: the columns {some_of(map(repr, unused))} are not used.")
+    columns = sorted(_columns_of([each for each in readings if each.proved]))
+    return Totals(
+        low, high, choice.unit, whole, people, name if choice.has_rest else None, columns, notes
+    )
+
+
+def _columns_of(readings: list[Reading[Choice]]) -> set[str]:
+    """The file's columns from which these readings take amounts."""
+    found = set()
+    for choice in (reading.value for reading in readings):
+        totals = [each.part for each in (choice.whole, choice.counted) if each]
+        found |= {choice.layout.sources[at][0] for at in (*choice.parts, *totals) if at is not None}
+    return found
+
+
+def _refuse_unread(cells: Cells, choice: Choice) -> None:
+    total = choice.whole.part if choice.whole else None
+    for name, column in dict(
+        choice.layout.sources[at] for at in (*choice.parts, total) if at is not None
+    ).items():
+        if column.unread.any():
+            mend = "Correct it, or give it to --missing if it is withheld."
+            cells.refuse(name, column.unread, f"is not a number or a plain range. {mend}")
+
+
+def _without_sum_of_groups(totals: Totals, path: Path) -> Totals:
+    """A row for the whole country, under whatever name, is the sum of all the others."""
+    is_sum = np.isclose(2 * totals.low, totals.low.sum()).all(axis=1)
+    if len(is_sum) < 4 or is_sum.sum() != 1 or totals.unit != "count":
+        return totals
+    note = f"{path}: {totals.low.index[is_sum][0]!r} is the sum of the other groups; not used."
+    kept = {name: getattr(totals, name)[~is_sum] for name in ("low", "high", "whole", "people")}
+    return replace(totals, **kept, notes=[*totals.notes, note])
