@@ -78,7 +78,9 @@ def _unfit_by_name(name: str) -> str | None:
     return "named like an id" if _ID_NAME.fullmatch(name) else None
 
 
-def _faults(column: pd.Series, leaks: Leaks, groupings: list[pd.Series], may_be_coded: bool) -> Iterator[str]:
+def _faults(
+    column: pd.Series, leaks: Leaks, groupings: list[pd.Series], may_be_coded: bool
+) -> Iterator[str]:
     """The reasons against a column, the plainest first."""
     if column.dtype == object:  # vectors
         return

@@ -53,7 +53,9 @@ class Leaks:
             return "made of class names, like true labels"
         if not 2 <= len(values) <= len(self._classes):
             return None
-        if self._mask is not None and self._is_among_candidates(codes[self._rows], values, may_be_coded):
+        if self._mask is not None and self._is_among_candidates(
+            codes[self._rows], values, may_be_coded
+        ):
             return "nearly always among the row's candidates, like true labels"
         is_counted = any(
             map(_gives_shares, self._members, self._shares, [codes] * len(self._shares))

@@ -145,7 +145,7 @@ def _long(
     codes, names = pd.factorize(classes, sort=True)
     require_few_classes(cells.path, group.max() + 1, len(names))
     ends = np.zeros((4, group.max() + 1, len(names)))
-    np.add.at(ends, (slice(None), group.to_numpy(), codes), amounts[1].ends)
+    np.add.at(ends.transpose(1, 2, 0), (group.to_numpy(), codes), amounts[1].ends.T)
     wanted = [name for name in options.share_columns if not cells.has(name)]
     if -1 in (picked := match_names(wanted, names.tolist())):
         cells.find(wanted[picked.index(-1)])

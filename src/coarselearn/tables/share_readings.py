@@ -88,7 +88,10 @@ class Prover:
         self.words = [folded(name).replace("_", " ") for name in layout.names]
         ones = np.ones(len(self.low))
         self.rows = None if sizes is None else Whole("count", "the groups' rows", sizes, sizes)
-        self.scales = [Whole("share", "1", ones, ones), Whole("percent", "100", *[100 * ones] * 2)]
+        self.scales = [
+            Whole("share", "1", ones, ones),
+            Whole("percent", "100", 100 * ones, 100 * ones),
+        ]
         self.total = self._stated_total()
         self.eligible = [at for at in layout.eligible if not self.total or at != self.total.part]
 
@@ -248,8 +251,8 @@ class Prover:
             "percent": is_percent,
         }
         counts = [Choice(self.layout, parts, None)] if len(parts) > 1 and not total else []
-        if (whole := total or self.rows) and (choice := self._within(parts, whole)):
-            counts.append(choice)
+        if (whole := total or self.rows) and (within := self._within(parts, whole)):
+            counts.append(within)
         may_count = stated or self.options.noise or (is_whole and not is_percent) or not scaled
         for choice in [
             *(counts if may_count else []),
@@ -268,9 +271,8 @@ class Prover:
             is_alone = len(parts) == 1 and bool(stated or is_percent)
             yield self._reading(choice, is_shown and (is_sure or is_alone), adds_up=False)
         if len(parts) > 1 and not total and (at := self._dominant(parts)) is not None:
-            choice = self._within([other for other in parts if other != at], self._column(at))
-            if choice:
-                yield self._reading(choice, False, adds_up=False)
+            if within := self._within([other for other in parts if other != at], self._column(at)):
+                yield self._reading(within, False, adds_up=False)
 
     def _is_own_sum(self, choice: Choice, look_like_counts: bool) -> bool:
         """Counts of others than the rows need --unit. With no rows, counts are what is expected."""
@@ -287,7 +289,7 @@ class Prover:
         found = [
             at
             for at in chosen
-            if (self._is_named_total(at) or np.array_equal(self.low[:, at], self.sizes))
+            if (self._is_named_total(at) or (self.low[:, at] == self.sizes).all())
             and (others := [other for other in parts if other != at])
             and (self.high[:, at] >= self.low[:, others].max(axis=1)).mean() > 0.9
         ]

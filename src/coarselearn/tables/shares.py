@@ -26,7 +26,7 @@ class Grouping:
 
 def read_groupings(cells: Cells, source: TableSource, weights: pd.Series | None) -> list[Grouping]:
     """One for each `group`. The rows of a group whose totals are withheld are in no group."""
-    groupings = []
+    groupings: list[Grouping] = []
     for at, (key, path) in enumerate(zip(source.group, source.shares, strict=True)):
         parts = [cells.text(cells.find(name)) for name in key_names(key, cells)]
         key = "+".join(str(part.name) for part in parts)

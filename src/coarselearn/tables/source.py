@@ -136,8 +136,9 @@ class TableSource(_AmountOptions):
     def totals_options(self, table: int) -> TotalsOptions:
         """How to read one of the `shares` tables. An option may be given once for all of them."""
         own = {"sheet": self.shares_sheet, "unit": self.unit}
+        shared = self.model_dump(include=set(_AmountOptions.model_fields))
         picked = {key: each[table % len(each)] if each else None for key, each in own.items()}
-        return TotalsOptions(**self.model_dump(include=set(_AmountOptions.model_fields)) | picked)
+        return TotalsOptions.model_validate(shared | picked)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
