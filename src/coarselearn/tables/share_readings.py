@@ -270,9 +270,11 @@ class Prover:
                 is_shown &= is_named and bool(is_usual or stated or self.total)
             is_alone = len(parts) == 1 and bool(stated or is_percent)
             yield self._reading(choice, is_shown and (is_sure or is_alone), adds_up=False)
-        if len(parts) > 1 and not total and (at := self._dominant(parts)) is not None:
-            if within := self._within([other for other in parts if other != at], self._column(at)):
-                yield self._reading(within, False, adds_up=False)
+        at = self._dominant(parts) if len(parts) > 1 and not total else None
+        if at is not None and (
+            within := self._within([p for p in parts if p != at], self._column(at))
+        ):
+            yield self._reading(within, False, adds_up=False)
 
     def _is_own_sum(self, choice: Choice, look_like_counts: bool) -> bool:
         """Counts of others than the rows need --unit. With no rows, counts are what is expected."""
