@@ -28,6 +28,7 @@ EXPORTS = {
     "with_text": "features.kinds",
     "embed": "features.encoder",
     "explain": "insight.explanation",
+    "drift": "features.drift",
     "rows_to_label": "insight.labelling",
     "InputError": "common.errors",
     "save": "predictors.storage",

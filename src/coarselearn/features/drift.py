@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import rel_entr
 
 from coarselearn.common.arrays import Array
+from coarselearn.common.errors import InputError
 from coarselearn.features.encoding import Encoding
 from coarselearn.features.profile import Tally
 
@@ -16,6 +17,15 @@ _UNFAMILIAR = {
     "category": "has a category that is new to the model",
     "text": "is mostly words that are new to the model",
 }
+
+
+def drift(model: Any, X: pd.DataFrame) -> list[str]:
+    """A sentence for each column of `X` that is far from what `model` was fitted on."""
+    if getattr(model, "encoding_", None) is None or not isinstance(X, pd.DataFrame):
+        raise InputError("drift needs a model that was fitted on a DataFrame, and X as one.")
+    watch = Drift(model.encoding_)
+    watch.see(X)
+    return watch.lines()
 
 
 class Drift:

@@ -1,5 +1,6 @@
 """Scoring predictions for new rows against whatever evidence they have, with 90% intervals."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from coarselearn.learners.audit import audit
 from coarselearn.proportions.target import GroupShares
 from coarselearn.votes import Votes
 
+MATRIX_CLASSES = 12  # a confusion matrix of more is too large to read
 _LEVEL = 0.9
 
 
@@ -26,20 +28,66 @@ class Score:
     count: int  # of rows, votes or groups
 
 
+@dataclass
+class Evaluation:
+    """How a model did on some rows."""
+
+    findings: dict[str, str]  # a kind of evidence → its score, in words
+    confusion: pd.DataFrame | None = None
+    shares: tuple[pd.DataFrame, pd.DataFrame] | None = None  # given and predicted, by group
+
+
+def evaluate(
+    proba: pd.DataFrame,
+    *,
+    labels: pd.Series | None = None,
+    candidates: pd.DataFrame | None = None,
+    votes: Votes | None = None,
+    shares: GroupShares | None = None,
+    blocks: Array | None = None,
+) -> Evaluation:
+    """Score `proba`, which has a column for each of a model's classes, by each kind of evidence.
+
+    Classes are compared as text, since new rows may name one where the model has only numbers.
+    """
+    classes = proba.columns.to_numpy(object)
+    predicted = classes[proba.to_numpy().argmax(axis=1)]
+    found = Evaluation({})
+    if labels is not None and labels.notna().any():
+        labels = labels.map(str, na_action="ignore")
+        checked = audit(predicted, labels, _LEVEL, blocks=blocks, proba=proba, classes=classes)
+        found.findings["True labels"], found.confusion = str(checked), confusion(predicted, labels)
+    if candidates is not None and (hits := hit_rate(predicted, candidates, blocks)):
+        found.findings["Candidate sets"] = _describe_hits(hits)
+    if votes is not None and len(votes.row):
+        found.findings["Votes"] = _describe_agreement(agreement(predicted, votes, blocks))
+    if shares is not None:
+        shares = copy(shares)
+        shares.classes = shares.classes.astype(str)
+        both = np.union1d(classes.astype(str), shares.classes)
+        shares, chances = shares.over(both), proba.reindex(columns=both, fill_value=0).to_numpy()
+        found.findings["Group shares"] = _describe_share_error(share_error(chances, shares))
+        found.shares = (
+            pd.DataFrame(shares.shares, columns=both),
+            pd.DataFrame(shares.averaging @ chances, columns=both),
+        )
+    return found
+
+
 def hit_rate(predicted: Array, candidates: pd.DataFrame, blocks: Array | None) -> Score | None:
     """How often a prediction is one of its row's candidates, among rows that rule a class out."""
     mask = candidates.to_numpy()
     telling = np.flatnonzero(~mask.all(axis=1))
     if not len(telling):
         return None
-    column = candidates.columns.get_indexer(predicted[telling])
+    column = candidates.columns.map(str).get_indexer(predicted[telling])
     hits = (column >= 0) & mask[telling, column]
     return _rate(hits, None if blocks is None else blocks[telling], mask[telling].mean(0).max())
 
 
 def agreement(predicted: Array, votes: Votes, blocks: Array | None) -> Score:
     """How often a vote names the predicted class. The votes on one row are not independent."""
-    agrees = predicted[votes.row] == votes.classes[votes.answer]
+    agrees = predicted[votes.row] == votes.classes.astype(str)[votes.answer]
     blind = np.bincount(votes.answer).max() / len(agrees)
     return _rate(agrees, votes.row if blocks is None else blocks[votes.row], blind)
 
@@ -75,8 +123,7 @@ def commonest_mistakes(counts: pd.DataFrame, most: int) -> pd.Series:
     return mistakes[mistakes > 0].nlargest(most)
 
 
-def describe_hits(score: Score) -> str:
-    """A `hit_rate`, in words."""
+def _describe_hits(score: Score) -> str:
     return (
         f"Of {counted(score.count, 'row')} with candidates, {_percent(score)} are given one of "
         f"them. Always answering their commonest candidate gets {score.blind:.1%}. Accuracy may be "
@@ -84,8 +131,7 @@ def describe_hits(score: Score) -> str:
     )
 
 
-def describe_agreement(score: Score) -> str:
-    """An `agreement`, in words."""
+def _describe_agreement(score: Score) -> str:
     return (
         f"Of {counted(score.count, 'vote')}, {_percent(score)} name the predicted class. Always "
         f"answering the commonest vote gets {score.blind:.1%}. Accuracy may be higher, as "
@@ -93,8 +139,7 @@ def describe_agreement(score: Score) -> str:
     )
 
 
-def describe_share_error(score: Score) -> str:
-    """A `share_error`, in words."""
+def _describe_share_error(score: Score) -> str:
     return (
         f"The shares of {counted(score.count, 'group')} are missed by {100 * score.value:.1f} "
         f"points ({_LEVEL:.0%} interval {100 * score.low:.1f} to {100 * score.high:.1f}). Always "
