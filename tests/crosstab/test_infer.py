@@ -9,8 +9,9 @@ from hypothesis.extra.numpy import arrays
 from scipy.special import softmax
 
 from coarselearn import InputError, infer_crosstab
-from coarselearn.crosstab.classic import goodman, misplaced, neighbourhood
+from coarselearn.crosstab.classic import goodman, neighbourhood
 from coarselearn.crosstab.intervals import log_odds, shifted
+from coarselearn.crosstab.scores import misplaced
 
 CHANCES = np.array([[0.7, 0.2, 0.1], [0.1, 0.6, 0.3], [0.2, 0.1, 0.7]])
 seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)

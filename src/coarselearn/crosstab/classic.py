@@ -19,8 +19,3 @@ def goodman(x: Array, y: Array) -> Array:
 def neighbourhood(x: Array, y: Array) -> Array:
     """The neighbourhood model (Freedman and others, 1991): a group's subgroups are all alike."""
     return x.T @ (y / y.sum(axis=1, keepdims=True))
-
-
-def misplaced(table: Array, truth: Array) -> float:
-    """The percentage of people whom a table puts in the wrong cell."""
-    return float(50 * np.abs(table - truth).sum() / truth.sum())

@@ -58,19 +58,24 @@ class Crosstab:
             values[:, chunk] = _shares(*counts, x.counts, x.low, x.high)
         return _frame(values, self.margins)
 
-    def __repr__(self) -> str:
-        def shown(row: pd.Series) -> str:
-            if np.isnan(row["share"]):
-                return "-"
-            return f"{100 * row['share']:.0f} ({100 * row['low']:.0f}–{100 * row['high']:.0f})"
+    @property
+    def caption(self) -> str:
+        return f"Percent of each subgroup in each class, with {100 * self.level:g}% intervals."
 
+    def as_text(self) -> pd.DataFrame:
+        """Subgroups × classes, with cells such as "62 (55–70)", after a column of people."""
         x, y = self.margins.x, self.margins.y
-        cells = self.overall.apply(shown, axis=1).to_numpy().reshape(len(x.names), -1)
+        cells = [
+            "-" if np.isnan(share) else f"{share:.0f} ({low:.0f}–{high:.0f})"
+            for share, low, high in 100 * self.overall[["share", "low", "high"]].to_numpy()
+        ]
         people = [f"{count:,.0f}" for count in x.counts.sum(axis=0)]
-        grid = pd.DataFrame(np.column_stack([people, cells]), x.names, ["people", *y.names])
-        title = f"Percent of each subgroup in each class, with {100 * self.level:g}% intervals:"
-        text = grid.rename_axis(None).to_string(col_space=12, line_width=100)
-        return "\n".join([title, text, *(fill(note, 100) for note in self.notes)])
+        grid = np.column_stack([people, np.reshape(cells, (len(people), -1))])
+        return pd.DataFrame(grid, list(x.names), ["people", *y.names])
+
+    def __repr__(self) -> str:
+        grid = self.as_text().to_string(col_space=11, line_width=100)
+        return "\n".join([self.caption, grid, *(fill(note, 100) for note in self.notes)])
 
     def _overall(self) -> Array:
         chance = sum(chance_variance(tables).sum(axis=0) for *_, tables in self._chunks())
