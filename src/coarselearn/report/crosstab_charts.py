@@ -55,7 +55,7 @@ def intervals(table: Crosstab) -> Picture:
 
 def scatter(table: Crosstab) -> Picture:
     x, y = table.margins.x, table.margins.y
-    subgroups, classes = _largest(x, 6), _largest(y, 3)
+    subgroups, classes = _largest(x, 6), _largest(y, 4)
     only = _only(x, subgroups) + _only(y, classes)
     subgroups = subgroups[:1] if len(x.names) == 2 else subgroups
     classes = classes[:1] if len(y.names) == 2 else classes
@@ -70,7 +70,7 @@ def scatter(table: Crosstab) -> Picture:
         axis.set_xlabel(shortened(x.names[subgroup]))
         if row == 0:
             axis.set_title(shortened(y.names[class_]))
-        _in_percents(axis)
+        _in_percents(axis, 3 if len(classes) > 2 else 5)
     figure.supylabel("share of the group in the class", fontsize=9)
     caption = (
         "Each dot is a group, placed by its share in a subgroup (across) and in a class (up). The "
@@ -95,7 +95,7 @@ def tomography(table: Crosstab) -> Picture:
     axis.errorbar(*share, reach[1], reach[0], "o", color="black", ecolor=BLUE, elinewidth=3)
     across, up = (f"{shortened(y.names[0])}, among {shortened(name, 30)}" for name in x.names)
     axis.set(xlim=(0, 1), ylim=(0, 1), aspect=1, xlabel=across, ylabel=up)
-    _in_percents(axis)
+    _in_percents(axis, 5)
     caption = (
         "Each line holds the pairs of shares that one group's totals allow. If the lines cross in "
         "one place, the same pair suits all groups. The dot is the estimate, with its intervals."
@@ -124,8 +124,8 @@ def flows(table: Crosstab) -> Picture:
         outwards, colour = 2 * side - 1, GREY if side else colours[: len(names)]
         axis.bar(side, sizes, 0.03 * outwards, tops, align="edge", color=colour)
         for name, middle, size in zip(names, tops + sizes / 2, sizes, strict=True):
-            align = "left" if side else "right"
-            axis.text(side + 0.05 * outwards, middle, f"{name} {size:.0%}", ha=align, va="center")
+            label, align = f"{name} ({size:.0%})", "left" if side else "right"
+            axis.text(side + 0.05 * outwards, middle, label, ha=align, va="center")
     axis.invert_yaxis()
     axis.set_axis_off()
     caption = (
@@ -139,9 +139,9 @@ def _figure(height: float) -> Figure:
     return Figure(figsize=(_WIDTH, height), layout="constrained")
 
 
-def _in_percents(axis: Axes) -> None:
+def _in_percents(axis: Axes, ticks: int) -> None:
     for each in (axis.xaxis, axis.yaxis):
-        each.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
+        each.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
         each.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
 
 
