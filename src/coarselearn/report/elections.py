@@ -58,7 +58,9 @@ def _page(districts: pd.DataFrame, elections: pd.DataFrame) -> Page:
         "with under 3% of a district's votes are merged.",
         _table("errors", "Percent of voters in the wrong cell, as a mean over districts.", errors),
         _spread(districts),
-        _table("intervals", "The 90% intervals. Their width is in percent of the bounds'.", intervals),
+        _table(
+            "intervals", "The 90% intervals. Their width is in percent of the bounds'.", intervals
+        ),
         f"The constants of {_OURS} were chosen on {', '.join(DEVELOPMENT)}. Data: {CREDIT}.",
     ]
     return Page("Elections", [finding], [Section("Results", blocks)])
