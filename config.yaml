@@ -84,6 +84,11 @@ experiments:
       - datasets: [contraception, chem97] # real districts and schools, held out whole
         methods: [proportion_classifier, mean_map, invcal, soft_logistic, majority, supervised]
 
+  # Crosstabs of 565 districts, against their published tables. It downloads 8 files.
+  elections:
+    kind: elections
+    elections: [NZ_2002, NZ_2005, NZ_2008, NZ_2011, NZ_2014, NZ_2017, NZ_2020, SCO_2007]
+
   # The tables below, compared with no true labels. The best method is saved for `predict`.
   examples:
     repeats: 2

@@ -36,6 +36,7 @@ include: "rules/data.smk"
 include: "rules/weak_labels.smk"
 include: "rules/train.smk"
 include: "rules/results.smk"
+include: "rules/elections.smk"
 
 
 # Removes the files under results/_work that no experiment in the config uses, and the logs.

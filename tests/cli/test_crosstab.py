@@ -90,7 +90,7 @@ def test_a_formula_stays_text():
 @pytest.mark.parametrize(
     ("votes", "more", "message"),
     [
-        (VOTES.iloc[1:], "", "'W01' are only among the subgroup counts"),
+        (VOTES.iloc[1:], "", "'W01' are only in the subgroup counts"),
         (VOTES, "-o votes.csv", "is an input"),
         (VOTES, "--level 90", "between 0 and 1"),
         (VOTES, "--total nothing", "'nothing' is none of"),

@@ -12,6 +12,7 @@ from coarselearn.report.crosstab import write_crosstab_report
 
 def crosstab(subgroups, classes, groups=30):
     counts = np.random.default_rng(0).poisson(20, (groups, len(subgroups), len(classes)))
+    counts[:, 0] *= 2
     x, y = counts.sum(axis=2), counts.sum(axis=1)
     return infer_crosstab(pd.DataFrame(x, columns=subgroups), pd.DataFrame(y, columns=classes))
 

@@ -14,14 +14,16 @@ def election_scores(wildcards):
     code = code_digest("coarselearn.experiment.elections")
     return [
         f"results/{wildcards.experiment}/scores/{name}~{digest(ELECTIONS[name], code)[:8]}.csv"
-        for name in study.config.experiments[wildcards.experiment].elections
+        for name in dict.fromkeys(study.config.experiments[wildcards.experiment].elections)
     ]
 
 
 def changed_elections(wildcards):
     record = study.folder / f"results/{wildcards.experiment}/provenance.json"
     recorded = json.loads(record.read_text()).get("scores") if record.exists() else None
-    return study.if_outdated(wildcards.experiment, is_current=recorded == election_scores(wildcards))
+    return study.if_outdated(
+        wildcards.experiment, is_current=recorded == election_scores(wildcards)
+    )
 
 
 # Estimates every district's table by each method, and scores it against the published one.

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import coarselearn
-from coarselearn.cli import evaluate, fit, init, predict
+from coarselearn.cli import crosstab, evaluate, fit, init, predict
 from coarselearn.cli.options import Command
 from coarselearn.common.process import collect_garbage_seldom
 
@@ -39,6 +39,7 @@ def main(
       coarselearn fit people.csv --group district --shares districts.csv -o people.model
       coarselearn predict songs.model new.csv -o predictions.csv
       coarselearn evaluate songs.model new.csv --labels checked
+      coarselearn crosstab ward-ages.csv ward-votes.csv --group ward -o table.csv
       coarselearn init study
     """
     collect_garbage_seldom()
@@ -46,5 +47,5 @@ def main(
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for command in (fit.fit, predict.predict, evaluate.evaluate, init.init):
+for command in (fit.fit, predict.predict, evaluate.evaluate, crosstab.crosstab, init.init):
     app.command(cls=Command)(command)

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from coarselearn.common.errors import InputError
+from coarselearn.datasets.crosstab_files import ELECTIONS
 from coarselearn.tables.source import TableSource
 
 T = TypeVar("T")
@@ -145,8 +146,20 @@ class Experiment(Section):
     tasks: Sweep[Task]
 
 
+class Elections(Section):
+    """Crosstabs of elections whose true tables were published."""
+
+    elections: Sweep[str] = list(ELECTIONS)
+
+    @model_validator(mode="after")
+    def _known(self) -> "Elections":
+        for name in set(self.elections) - ELECTIONS.keys():
+            raise unknown("", "election", name, ELECTIONS)
+        return self
+
+
 # An experiment's `kind` names its section here, and the rules that run it ask for that kind.
-KINDS: dict[str, type[Section]] = {"tasks": Experiment}
+KINDS: dict[str, type[Section]] = {"tasks": Experiment, "elections": Elections}
 
 
 class Config(Section):

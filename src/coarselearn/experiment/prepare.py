@@ -17,7 +17,7 @@ from coarselearn.tables.source import TableSource
 def download(source: Download, mirror: Path | None, file: str) -> None:
     from coarselearn.datasets.download import fetch
 
-    fetch(source, Path(file).parent, mirror)
+    fetch(source, Path(file.removesuffix(source.file)), mirror)
 
 
 def prepare(source: str | TableSource, features: str, given: str, truth: str) -> None:

@@ -135,7 +135,7 @@ def _matched(first: pd.Index, second: pd.Index, subgroups: Side, classes: Side) 
     order = positions(first.to_series(), second, subgroups.options.case)
     order = np.where(pd.Index(order).duplicated(), -1, order)
     faults = [
-        f"The groups {some_of(map(repr, ids))} are only among the {side.kind} counts of {side.path}."
+        f"The groups {some_of(map(repr, ids))} are only in the {side.kind} counts of {side.path}."
         for ids, side in (
             (first[order < 0], subgroups),
             (second.delete(order[order >= 0]), classes),

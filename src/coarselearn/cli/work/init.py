@@ -9,6 +9,7 @@ from coarselearn.experiment import TEMPLATE
 
 _PATTERNS = ["Snakefile", "config.yaml", "profiles/*/*", "workflow/profiles/*/*"]
 _EXAMPLES = ["districts", "leaves", "messages", "new-messages", "people", "songs"]
+_EXAMPLES += ["ward-ages", "ward-votes"]
 _OLD_RULES = ["clean", "common", "data", "results", "train", "weak_labels"]
 _OLD_SCRIPTS = ["clean", "download", "make", "metrics", "refit", "report", "train"]
 
