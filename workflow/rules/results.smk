@@ -4,13 +4,9 @@ for plan in study.plans.values():
     TARGETS += [*(f"{plan.folder}/{name}" for name in names), *map(str, plan.models)]
 
 
-def scored(wildcards):
-    return scored_files(study.plan(wildcards).cells)
-
-
 rule metrics:
     input:
-        scored,
+        lambda wildcards: scored_files(study.plan(wildcards).cells),
         study.changed_config,
     output:
         "results/{experiment}/metrics.csv",
@@ -22,14 +18,15 @@ rule metrics:
         experiment=one_of(study.config.of_kind("tasks")),
     localrule: True
     run:
-        study.work(
-            "experiment.tabulate:write_tables", input, output, log, plan=study.plan(wildcards)
-        )
+        plan = study.plan(wildcards)
+        study.work("experiment.tabulate:write_tables", input, output, log, plan=plan)
 
 
+# This rule and the next read the fits too. The tables stand for them, since Snakemake's time to
+# start a job grows with the square of its inputs.
 rule predictions:
     input:
-        scored,
+        "results/{experiment}/metrics.csv",
         "results/{experiment}/provenance.json",
     output:
         "results/{experiment}/predictions.parquet",
@@ -45,7 +42,6 @@ rule predictions:
 
 rule report:
     input:
-        scored,
         "results/{experiment}/metrics.csv",
         "results/{experiment}/summary.csv",
         "results/{experiment}/provenance.json",

@@ -57,10 +57,6 @@ class Cell:
         return self.trial.data.name, setting_label(self.trial.setting)
 
     @property
-    def fits(self) -> list[range]:
-        return [range(self.folds)] * self.repeats
-
-    @property
     def fit_wildcards(self) -> dict[str, str]:
         is_supervised = self.trial.entrant.method.supervision == "labels"
         return self.wildcards | ({"setting": TRUE_LABELS} if is_supervised else {})

@@ -86,9 +86,15 @@ class Run:
             # The jobs of one submission take turns on one core.
             workflow.register_resource("turns", 1)
             workflow.resource_scopes["turns"] = "local"
-        elif workflow.scheduling_settings.subsample is None:
+        else:
             # To weigh thousands of waiting jobs whenever one ends would cost more than the fits.
-            workflow.scheduling_settings.subsample = 2 * (workflow.resource_settings.cores or 1) + 4
+            scheduling, cores = workflow.scheduling_settings, workflow.resource_settings.cores or 1
+            scheduling.subsample = scheduling.subsample or cores + 4
+            if (
+                scheduling.max_jobs_per_timespan
+                and scheduling.max_jobs_per_timespan.max_jobs >= 100
+            ):
+                scheduling.max_jobs_per_timespan = None  # the default starts a thread for each job
         if workflow.is_main_process:
             if not workflow.dryrun:
                 self._lock()
