@@ -15,6 +15,7 @@ from sklearn.metrics import recall_score
 from sklearn.preprocessing import scale
 
 from benchmarks.common import REAL, UCI, Array, Table, arrays, dataset, seconds, standard_split
+from coarselearn.baselines import IPAL, PRODEN
 from coarselearn.baselines.shared.set_objective import SetLoss
 from coarselearn.candidates.simulate import draw_candidates
 from coarselearn.methods import METHODS
@@ -23,17 +24,29 @@ from coarselearn.papers.pllog import PLLOG
 SOLVERS = ["lbfgs", "newton-cg", "newton-cholesky", "sag", "saga"]
 SHAPES = [(100, 5, 5), (20_000, 50, 10), (200_000, 50, 10), (10_000, 50, 200), (5000, 800, 10)]
 
-# Accuracy / balanced accuracy on Lost, MSRCv2 and BirdSong.
-QUOTED = {
-    "pllog": ["", "41.2 / 24.2", "58.3 / 41.0"],
-    "pllog_nb": ["", "41.5 / 25.5", "58.2 / 41.4"],
-    "marginal_logistic": ["", "", ""],
-    "plknn": ["38.5 / 24.9", "43.2 / 27.1", "65.6 / 53.3"],
-    "plsvm": ["76.2 / 59.3", "31.2 / 15.6", "50.4 / 28.9"],
-    "clpl": ["", "", ""],
-    "ipal": ["56.4 / 46.8", "49.7 / 37.3", "70.9 / 63.8"],
-    "plaggd": ["76.0 / 56.8", "48.8 / 30.6", "73.0 / 58.2"],
-    "proden": ["65.0 / 51.8", "52.2 / 37.5", "71.7 / 58.7"],
+METHOD_NAMES = [
+    "pllog",
+    "pllog_nb",
+    "marginal_logistic",
+    "plknn",
+    "plsvm",
+    "clpl",
+    "ipal",
+    "plaggd",
+]
+PRODEN_NETWORK = {
+    "depth": 1,
+    "n_epochs": 200,
+    "batch_size": 256,
+    "weight_decay": 3e-4,
+    "optimiser": "adam",
+}
+# The step size and the ridge that PRODEN's authors list for each set.
+PRODEN_TUNED = {"lost": (0.01, 0.01), "msrcv2": (0.1, 0.001), "birdsong": (0.01, 0.0001)}
+# Accuracy / balanced accuracy in Zhou and Gu's paper.
+PAPER = {
+    "pllog": {"msrcv2": "41.2 / 24.2", "birdsong": "58.3 / 41.0"},
+    "pllog_nb": {"msrcv2": "41.5 / 25.5", "birdsong": "58.2 / 41.4"},
 }
 
 
@@ -85,32 +98,44 @@ def pllog_at_other_sizes() -> Table:
         )
         X = scale(X)
         peer = fastest_peer(X, labels, SOLVERS[:2])
-        times = race(peer, X, labels, simulated(labels), repeats=2)
+        times = race(peer, X, labels, simulated(labels), repeats=3)
         shape = f"{n_rows:,} × {n_features} × {n_classes}"
         rows.append({"rows × features × classes": shape, **timings(peer, *times)})
     return Table(
         "PLLOG at other sizes",
         "The same on `make_classification` data, against the faster of lbfgs and newton-cg. "
         "The peer has its default tolerance, at which it stops well short of its optimum on "
-        " the widest data.",
+        "the widest data.",
         pd.DataFrame(rows),
     )
 
 
+def contestants(name: str) -> dict[str, Any]:
+    """Each published method with its defaults, and with the other settings that it is known by."""
+    rate, decay = PRODEN_TUNED[name]
+    return {method: METHODS[method].load()() for method in METHOD_NAMES} | {
+        "proden": PRODEN(),
+        "proden, its authors' setting for the set": PRODEN(learning_rate=rate, weight_decay=decay),
+        "proden, with a network": PRODEN(**PRODEN_NETWORK),
+        "ipal, rows not scaled": IPAL(unit_rows=False),
+    }
+
+
 def published_methods() -> Table:
-    rows = [
-        {"method": method, "data": name, **cross_validated(method, name), "quoted": quoted}
-        for method, figures in QUOTED.items()
-        for name, quoted in zip(REAL, figures, strict=True)
-    ]
+    figures = pd.DataFrame(
+        {
+            name: {key: cross_validated(model, name) for key, model in contestants(name).items()}
+            for name in REAL
+        }
+    )
+    quoted = pd.DataFrame(PAPER).T.add_suffix(", as its paper reports", axis=0)
     return Table(
         "Published methods on the real candidate sets",
-        "Default parameters and the standard split; percent of the pooled test predictions, and "
-        "seconds for a fold's fit and prediction. The quoted accuracy / balanced accuracy is not "
-        "measured in this run. For PLLOG and PLLOG-NB it is from the paper, with its own splits. "
-        "The others are from earlier runs under the standard split: of a separate, unchecked NumPy "
-        "port for PL-AGGD, and of mathefuchs/robust-pll for the rest.",
-        pd.DataFrame(rows),
+        "Accuracy / balanced accuracy in percent of the pooled test predictions under the standard "
+        "split, and in brackets the seconds for a fold's fit and prediction. Parameters are the "
+        "defaults unless stated. The last two rows are quoted from Zhou and Gu, who used their "
+        "own splits.",
+        pd.concat([figures, quoted]).fillna("").reset_index(names="method"),
     )
 
 
@@ -172,17 +197,13 @@ def left_to_gain(X: Array, mask: Array) -> float:
     return 1 - best.fun / loss(start)[0]
 
 
-def cross_validated(method: str, name: str) -> dict[str, str]:
+def cross_validated(model: Any, name: str) -> str:
     X, labels, mask = with_candidates(name)
-    model, predicted = METHODS[method].load()(), np.empty_like(labels)
+    predicted = np.empty_like(labels)
 
     def fit_and_predict(Z: Array, train: Array, test: Array) -> None:
         predicted[test] = model.fit(Z[train], mask[train]).predict(Z[test])
 
     times = [seconds(fit_and_predict, *fold) for fold in standard_split(X, labels)]
     balanced = recall_score(labels, predicted, labels=np.unique(labels), average="macro")
-    return {
-        "accuracy": f"{100 * (predicted == labels).mean():.1f}",
-        "balanced": f"{100 * balanced:.1f}",
-        "seconds": f"{np.mean(times):.2f}",
-    }
+    return f"{100 * (predicted == labels).mean():.1f} / {100 * balanced:.1f} ({np.mean(times):.2f})"

@@ -1,6 +1,6 @@
 """Q-GP, its repair and the baselines for group shares: against quoted figures, and their speed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 
 from benchmarks.common import PANEL, Array, Table, arrays, in_own_process, seconds, standard_split
 from coarselearn import QGP, GroupShares, InputError, RankedQGP
-from coarselearn.baselines import AlterSVM, InvCal
+from coarselearn.baselines import AMM, LMM, AggregateOutput, AlterSVM, InvCal, MeanMap
 from coarselearn.methods import METHODS
 from coarselearn.proportions.simulate import draw_shares
 
@@ -23,6 +23,7 @@ REGROUPINGS = 10
 def run() -> Iterator[Table]:
     yield qgp_on_the_panel()
     yield invcal_on_the_panel()
+    yield both_kernels()
     yield qgp_at_scale()
     yield fit_times()
 
@@ -33,14 +34,19 @@ def random_groups(X: Array, labels: Array, size: int, seed: int = 0) -> GroupSha
 
 def panel_accuracy(learner: Any, grouping: int = 0) -> Array:
     """Mean accuracy in percent for each group size; grouping 0 is the standard one."""
+    return panel_accuracies(learner, SIZES, grouping).mean(axis=(0, 1))
+
+
+def panel_accuracies(learner: Any, sizes: Sequence[int], grouping: int = 0) -> Array:
+    """In percent, as (sets, folds, sizes)."""
     scores = []
     for X, labels in map(arrays, PANEL):
         for fold, (scaled, train, test) in enumerate(standard_split(X, labels)):
-            for size in SIZES:
+            for size in sizes:
                 y = random_groups(scaled[train], labels[train], size, 5 * grouping + fold)
                 predicted = learner.fit(scaled[train], y).predict(scaled[test])
                 scores.append(100 * np.mean(predicted == labels[test]))
-    return np.reshape(scores, (-1, len(SIZES))).mean(axis=0)
+    return np.reshape(scores, (len(PANEL), -1, len(sizes)))
 
 
 def by_size(rows: dict[str, Any]) -> pd.DataFrame:
@@ -78,6 +84,24 @@ def invcal_on_the_panel() -> Table:
         "Mean accuracy in percent on the standard panel. The reference figures are those of an "
         "independent prototype with the same settings, on one grouping.",
         by_size(rows),
+    )
+
+
+def both_kernels() -> Table:
+    rows = []
+    for learner in (InvCal, AggregateOutput, MeanMap, LMM, AMM, AlterSVM):
+        gaussian, linear = (
+            panel_accuracies(learner(kernel=kernel), [32]).mean(axis=(1, 2))
+            for kernel in ("gaussian", "linear")
+        )
+        means = gaussian.mean(), linear.mean(), np.maximum(gaussian, linear).mean()
+        rows.append([learner.__name__, *(f"{mean:.1f}" for mean in means)])
+    return Table(
+        "The baselines with each kernel",
+        "Mean accuracy in percent on the standard panel, in random groups of 32. Their authors' "
+        "examples are linear, and our default is Gaussian. The last column picks the kernel for "
+        "each set by its test accuracy, which no user could do.",
+        pd.DataFrame(rows, columns=["method", "Gaussian", "linear", "the better for each set"]),
     )
 
 

@@ -19,8 +19,10 @@ class CLPL(LinearLearner):
     ----------
     C : float
         The weight of the loss against the ridge penalty, which leaves out the intercepts.
-    tol, max_iter
-        As in `PLLOG`.
+    tol : float
+        Stop when five steps together gain less than this share of the objective (or of 1).
+    max_iter : int
+        The most steps.
 
     Attributes
     ----------

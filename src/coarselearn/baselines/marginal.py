@@ -36,8 +36,10 @@ class MarginalLogistic(LogisticLearner):
         The ridge penalty on the coefficients; 1/C in scikit-learn's terms.
     entropy : float
         The weight of Grandvalet's term, which favours one clear winner in each set.
-    tol, max_iter
-        As in `PLLOG`.
+    tol : float
+        Stop when five steps together gain less than this share of the objective (or of 1).
+    max_iter : int
+        The most steps.
 
     Attributes
     ----------

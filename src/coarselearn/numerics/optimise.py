@@ -18,19 +18,23 @@ Inverse = Callable[[Array], Array]  # gradient → the step that a curvature mat
 Curvature = Callable[[Array], Inverse]  # point → the inverse of the curvature there
 Path = Iterator[tuple[Array, float]]  # points and their values, from the start on
 
-_PATIENCE = 5
 _MEMORY = 20
 _REFRESH = 20
 _SUFFICIENT_DECREASE = 1e-4
 _BISECTION_WIDTH = 1e-5
 
 
-def converge(path: Path, tol: float, max_iter: int) -> tuple[Array, int]:
-    """Follow a path until five steps gain less than `tol` of the value: the point and the steps."""
+def converge(
+    path: Path, tol: float, max_iter: int, *, floor: float = 1, patience: int = 5
+) -> tuple[Array, int]:
+    """Follow a path until `patience` steps gain less than `tol` × max(|value|, `floor`).
+
+    Returns the point and the number of steps.
+    """
     values: list[float] = []
     for steps, (point, value) in enumerate(islice(path, max_iter + 1)):
         values.append(value)
-        if steps >= _PATIENCE and values[-1 - _PATIENCE] - value <= tol * max(abs(value), 1):
+        if steps >= patience and values[-1 - patience] - value <= tol * max(abs(value), floor):
             return point, steps
     if steps == max_iter:
         message = f"The solver had not converged after {max_iter} steps; raise max_iter."
@@ -51,7 +55,7 @@ def lbfgs(loss: Loss, curvature: Curvature, point: Array) -> Path:
         while True:
             if not value + slope < value:  # what is left to gain is below rounding
                 return
-            new_value, new_gradient = loss(point + step)
+            new_value, new_gradient = loss(trial := point + step)
             if new_value <= value + _SUFFICIENT_DECREASE * slope:
                 break
             # The lowest point of the parabola through what is known, but not too near the start.
@@ -61,7 +65,7 @@ def lbfgs(loss: Loss, curvature: Curvature, point: Array) -> Path:
         # Where the function is nearly straight or bends down, the secant would mislead.
         if np.vdot(step, change) > -0.02 * slope:
             memory.add(step, change, inverse)
-        point, value, gradient = point + step, new_value, new_gradient
+        point, value, gradient = trial, new_value, new_gradient
 
 
 def newton(loss: Loss, curvature: Curvature, point: Array) -> Path:

@@ -19,7 +19,8 @@ Solver = Literal["lbfgs", "newton"]
 
 MAX_NEWTON_UNKNOWNS = 10_000
 # The solution at p = 1 is only a start, so it need not be as exact as the answer.
-_START_SLACK = 300
+_START_SLACK = 100
+_PATIENCE = 3
 
 
 class PLLOG(LogisticLearner):
@@ -37,7 +38,8 @@ class PLLOG(LogisticLearner):
     solver : {"lbfgs", "newton"}
         Preconditioned L-BFGS, or the paper's damped Newton method with bisection.
     tol : float
-        Stop when five steps together gain less than this share of the objective (or of 1).
+        Stop when three steps together gain less than this share of the objective, or of the number
+        of rows if that is larger.
     max_iter : int
         The most steps at each value of p.
 
@@ -95,7 +97,9 @@ class PLLOG(LogisticLearner):
         v = np.zeros_like(loss.ridge)
         self.n_iter_ = 0
         for loss.power, tol in stages:
-            v, steps = converge(solver(loss, curvature, v), tol, self.max_iter)
+            # Where classes lie apart the objective nears 0, and a share of it would mean little.
+            path = solver(loss, curvature, v)
+            v, steps = converge(path, tol, self.max_iter, floor=len(X), patience=_PATIENCE)
             self.n_iter_ += steps
         # The likelihood leaves the intercepts' level open, but v / r depends on it.
         v[:, -1] -= v[:, -1].mean()

@@ -33,9 +33,14 @@ def soft_maximum(scores: Array, power: float = 1) -> tuple[Array, Array]:
     if power != 1:
         scores *= power
     np.exp(scores.clip(_LEAST_EXPONENT, 0, out=scores), out=scores)
-    total = scores.sum(axis=0)
+    total = np.ones(len(scores), scores.dtype) @ scores
     scores *= 1 / total
     return top + np.log(total) / power, scores
+
+
+def _over_rows(by_class: Array, by_feature: Array) -> Array:
+    """by_class (classes, rows) @ by_featureᵀ, in the order that BLAS is quicker at."""
+    return np.ascontiguousarray((by_feature @ by_class.T).T)
 
 
 class SetLoss:
@@ -50,23 +55,24 @@ class SetLoss:
         self.design = design
         self.ridge = np.outer(class_ridge, penalty).astype(dtype)
         self.power = 1.0
-        self._barrier = np.array([-np.inf, 0], dtype).take(np.ascontiguousarray(mask.T))
+        self._barrier = np.where(np.ascontiguousarray(mask.T), dtype.type(0), dtype.type(-np.inf))
+        self._latest: Array | None = None
         self._squares = design**2
         self._level = (class_ridge / class_ridge.sum()).astype(dtype)
 
     def __call__(self, weights: Array) -> tuple[float, Array]:
         """The value and its gradient."""
+        self._latest = weights
         losses, slopes = self.of_scores(weights @ self.design)
         pull = self.ridge * weights
         value = float(losses.sum(dtype=float)) + float(np.vdot(pull, weights)) / 2
-        return value, slopes @ self.design.T + pull
+        return value, pull + _over_rows(slopes, self.design)
 
     def of_scores(self, scores: Array) -> tuple[Array, Array]:
         """Each row's loss (rows,) and its gradient (classes, rows). Overwrites `scores`."""
         inside, posterior = soft_maximum(scores + self._barrier, self.power)
-        overall, proba = soft_maximum(scores)
-        proba -= posterior
-        return overall - inside, proba
+        overall, self._proba = soft_maximum(scores)
+        return overall - inside, np.subtract(self._proba, posterior, out=posterior)
 
     def rough_curvature(self, weights: Array) -> Inverse:
         """A preconditioner that costs about one evaluation.
@@ -74,12 +80,14 @@ class SetLoss:
         A class's curvature comes from the rows near its boundary, which lie far off centre. So each
         class's part of the Newton matrix is taken as diagonal after centring on those rows.
         """
-        _, proba = soft_maximum(weights @ self.design)
+        proba = self._proba_at(weights)
         doubt = proba * (1 - proba)
-        sums = doubt @ self.design.T
+        sums = _over_rows(doubt, self.design)
         total = sums[:, -1:] + 0.01  # the intercept of a class that never wins has no curvature
         centre = sums / total
-        spread = np.maximum(doubt @ self._squares.T - sums * centre, 1e-6 * total) + self.ridge
+        spread = (
+            np.maximum(_over_rows(doubt, self._squares) - sums * centre, 1e-6 * total) + self.ridge
+        )
         centre[:, -1:], spread[:, -1:] = 0, total
 
         def inverse(gradient: Array) -> Array:
@@ -92,7 +100,7 @@ class SetLoss:
 
     def newton_curvature(self, weights: Array) -> Inverse:
         """The paper's matrix: Σ_i (diag d_i − d_i d_iᵀ) ⊗ x_i x_iᵀ + ridge, d_i the softmax."""
-        _, proba = soft_maximum(weights @ self.design)
+        proba = self._proba_at(weights)
         matrix = block_diag(*((self.design * d) @ self.design.T for d in proba))
         # Adding a constant to all intercepts changes nothing, so the matrix needs a nudge.
         matrix[np.diag_indices_from(matrix)] += self.ridge.ravel() + 1e-9 * proba.shape[1]
@@ -101,3 +109,9 @@ class SetLoss:
             matrix -= products @ products.T
         factor = cho_factor(matrix, overwrite_a=True)
         return lambda gradient: cho_solve(factor, gradient.ravel()).reshape(gradient.shape)
+
+    def _proba_at(self, weights: Array) -> Array:
+        """The softmax (classes, rows). Solvers ask for it at the point that they last tried."""
+        if weights is not self._latest:
+            self(weights)
+        return self._proba
