@@ -6,7 +6,7 @@ from scipy import sparse
 from coarselearn.common.arrays import Array
 from coarselearn.numerics.kernels import squared_distances
 
-_FEW_PAIRS = 10**7
+_FEW_PAIRS = 10**6
 
 
 def nearest(rows: Array, k: int, queries: Array | None = None) -> tuple[Array, Array]:
@@ -63,8 +63,9 @@ def _plainly_nearest(rows: Array, k: int, queries: Array) -> tuple[Array, Array]
     if len(rows) * len(queries) > _FEW_PAIRS:
         return None
     squares = squared_distances(queries, rows)
-    order = np.argpartition(squares, range(min(k + 1, len(rows))), axis=1)[:, : k + 1]
+    order = np.argpartition(squares, min(k, len(rows) - 1), axis=1)[:, : k + 1]
     least = np.take_along_axis(squares, order, axis=1)
+    order, least = np.take_along_axis(order, least.argsort(axis=1), axis=1), np.sort(least, axis=1)
     if (least[:, k:] - least[:, k - 1 : k] <= 1e-10 * rows.var(axis=0).sum()).any():
         return None
     gaps = [np.linalg.norm(rows[place] - queries, axis=1) for place in order.T[:k]]

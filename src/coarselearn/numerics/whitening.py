@@ -11,7 +11,7 @@ _SLIGHT = 0.1  # the mean over the features of the sum of their squared correlat
 
 
 class Whitening:
-    """Centred features of at most unit variance, hardly correlated unless very many, and then a one.
+    """Centred features of variance up to 1, hardly correlated unless very many, and then a one.
 
     It is an exact change of variables. With weights W (outputs, k + 1), the scores are
     `W @ design`, and the squared norm of the original coefficients is `(penalty * W**2).sum()`.
