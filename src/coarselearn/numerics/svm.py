@@ -6,10 +6,10 @@ libsvm has no warm start and no tube per row, and costs a millisecond a call thr
 import warnings
 
 import numpy as np
-from numba import njit
 from sklearn.exceptions import ConvergenceWarning
 
 from coarselearn.common.arrays import Array
+from coarselearn.common.jit import njit
 
 _MAX_STEPS = 2_000_000
 
@@ -73,7 +73,7 @@ def _solve(
     return coef, intercept, targets - residuals + intercept
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(nogil=True, error_model="numpy")
 def _descend(
     kernel: Array, residuals: Array, tubes: Array, low: Array, high: Array, coef: Array, tol: float
 ) -> tuple[float, float]:
@@ -116,7 +116,7 @@ def _descend(
     return least, most
 
 
-@njit(cache=True)
+@njit()
 def _slopes(coef: float, tube: float, low: float, high: float) -> tuple[float, float]:
     up = -np.inf if coef >= high else -tube if coef >= 0 else tube
     down = np.inf if coef <= low else tube if coef <= 0 else -tube

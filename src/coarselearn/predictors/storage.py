@@ -116,8 +116,8 @@ def _refuse_bomb(archive: ZipFile, size: int) -> None:
     for length, most in (expanded, _MOST_EXPANSION), (document.file_size, _MOST_TEXT_EXPANSION):
         if length > max(most * size, _HARMLESS_BYTES):
             raise InputError(
-                f"would expand from {size:,} to {expanded:,} bytes, far more than a model that "
-                "coarselearn wrote. It was not opened; get the file as it was saved."
+                f"would expand from {size:,} to {expanded:,} bytes, so it is damaged or not a "
+                "coarselearn model. It was not opened. Copy it again, or fit the model again."
             )
 
 
