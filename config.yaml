@@ -7,7 +7,7 @@ seed: 0
 # A folder that is tried for data files before the network.
 mirror: null
 
-# Fits per job. By default it follows from the fits' size and from --cores or --jobs.
+# Fits per job, or per submission to a cluster. By default it follows from the fits' size.
 batch_size: null
 
 # Lists sweep: every data set meets every setting and every method. See docs/config.md.
@@ -53,6 +53,7 @@ experiments:
           - ipal
           - plaggd
           - proden
+          - set_boosting
           - majority
           - supervised
       - datasets: [ecoli, ctg, yeast, segment, movement]
@@ -76,6 +77,7 @@ experiments:
           - invcal
           - alter_svm
           - soft_logistic
+          - share_boosting
           - majority
           - supervised
       - datasets: [digits] # ten classes
@@ -83,6 +85,40 @@ experiments:
         methods: [proportion_classifier, mean_map, soft_logistic, majority, supervised]
       - datasets: [contraception, chem97] # real districts and schools, held out whole
         methods: [proportion_classifier, mean_map, invcal, soft_logistic, majority, supervised]
+
+  # Real tables of up to 30,000 rows, with categories and empty cells, beside plain boosting.
+  tables:
+    tasks:
+      - datasets: [diamonds, storms, hotel, flights, rodents, loans, wages]
+        candidates: {p: 0.9, r: 3}
+        methods: [candidate_classifier, set_boosting, marginal_logistic, majority, supervised]
+      - datasets: &two_class_tables [vote, late, ideal, stops, comedy, insured]
+        groups: {size: [8, 32]}
+        methods: &table_methods
+          [proportion_classifier, share_boosting, soft_logistic, majority, supervised]
+      - datasets: *two_class_tables # their natural groups, such as states, held out whole
+        methods: *table_methods
+
+  # Annotators' votes: a real crowd's on music, and simulated ones. It downloads 3 files.
+  votes:
+    tasks:
+      - datasets: [music]
+        methods: &vote_methods
+          [candidate_classifier, dawid_skene, majority_vote, majority, supervised]
+      - datasets: [vehicle, segment, digits]
+        # Each row gets answers from 3 of 20 annotators, who are right this often on average.
+        votes: {annotators: 20, per_row: 3, accuracy: [0.5, 0.7]}
+        methods: *vote_methods
+
+  # Text: 13,083 questions to a bank, in 77 classes. It downloads 2 files.
+  banking77:
+    tasks:
+      - datasets: [banking77]
+        candidates: {p: 0.9, r: 3}
+        methods: [candidate_classifier, majority, supervised]
+      - datasets: [banking77]
+        groups: {size: 32}
+        methods: [proportion_classifier, majority, supervised]
 
   # Crosstabs of 565 districts, against their published tables. It downloads 8 files.
   elections:
@@ -97,8 +133,11 @@ experiments:
         methods: [candidate_classifier, {pllog: {tune: {rho: [0.1, 1, 10]}}}, plknn, majority]
       - datasets: [people]
         methods: [proportion_classifier, mean_map, soft_logistic, majority]
+      - datasets: [leaves]
+        methods: [candidate_classifier, dawid_skene, majority_vote, majority]
 
 # Your own tables, by the options of `coarselearn fit`. See docs/own-data.md.
 datasets:
   songs: {path: data/songs.csv, candidates: species, id: id, block: recording, labels: checked}
   people: {path: data/people.csv, group: district, shares: data/districts.csv, id: id}
+  leaves: {path: data/leaves.csv, votes: [ann, bo, cy, dee, eli], id: id, labels: checked}

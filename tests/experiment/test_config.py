@@ -59,13 +59,19 @@ def on_songs(*methods, **task):
         (on_songs("pllog", groups={"size": 8}), "takes a true label in every row"),
         (on_songs("pllog") | {"datasets": {"songs": {"path": "x.mat"}}}, "there is no file x.mat"),
         (on_songs("pllog") | {"datasets": {"songs": {"paht": "x"}}}, "(did you mean path?)"),
-        (on_songs("pllog") | {"datasets": {"wine": {"path": "x.mat"}}}, "a built-in data set has"),
     ],
 )
 def test_a_mistake_gets_one_line_with_the_key_and_the_choices(config, message):
     with pytest.raises(InputError, match=re.escape(message)) as raised:
         Paths(read_config(config)).plan("t")
     assert "\n" not in str(raised.value)
+
+
+def test_a_users_table_keeps_its_name_though_a_built_in_set_has_it():
+    config = config_of(
+        {"datasets": "loans", "methods": "pllog"}, datasets={"loans": SONGS["songs"]}
+    )
+    assert planned(config).plans["t"].cells[0].trial.data.facts.rows == 455
 
 
 def test_exponents_are_numbers_though_yaml_reads_them_as_text():

@@ -119,7 +119,7 @@ class Run:
         return list(self[wildcards.data].files)
 
     def downloads(self, wildcards: Any) -> list[str]:
-        known = BUILTIN.get(self[wildcards.data].name)
+        known = BUILTIN.get(self[wildcards.data].source)
         return [f"data/downloads/{each.file}" for each in known.downloads] if known else []
 
     def features(self, wildcards: Any) -> str:

@@ -87,8 +87,6 @@ class Study:
     def __init__(self, config: Config) -> None:
         self.config = config
         self._data: dict[str, Data] = {}
-        for name in config.datasets.keys() & BUILTIN.keys():
-            raise InputError(f"datasets.{name}: a built-in data set has this name; choose another")
 
     def trials(self, name: str) -> Iterator[Trial]:
         experiment = self.config.of_kind("tasks")[name]
@@ -112,12 +110,12 @@ class Study:
 
     def _dataset(self, name: str, key: str) -> Data:
         if name not in self._data:
-            if name in BUILTIN:
-                with _at(f"{key}: {name}"):
-                    self._data[name] = _builtin(name)
-            elif name in self.config.datasets:
+            if name in self.config.datasets:  # so that no new built-in set takes a user's name
                 with _at(f"datasets.{name}"):
                     self._data[name] = _own(name, self.config.datasets[name])
+            elif name in BUILTIN:
+                with _at(f"{key}: {name}"):
+                    self._data[name] = _builtin(name)
             else:
                 raise unknown(key, "data set", name, [*self.config.datasets, *BUILTIN])
         return self._data[name]
