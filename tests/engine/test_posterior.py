@@ -2,6 +2,8 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from coarselearn.engine.sets.copies import copy_blocks
+from coarselearn.engine.sets.link import Link, calibrated, improve, inputs_of
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.special import softmax
@@ -9,8 +11,6 @@ from scipy.special import softmax
 from coarselearn.candidates.set_model import SetModel, log_confusion
 from coarselearn.candidates.simulate import draw_candidates
 from coarselearn.candidates.target import even_shares
-from coarselearn.engine.sets.copies import copy_blocks
-from coarselearn.engine.sets.link import Link, calibrated, improve, inputs_of
 
 PRIOR = np.array([0.4, 0.25, 0.15, 0.08, 0.06, 0.03, 0.03])
 

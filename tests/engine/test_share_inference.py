@@ -5,16 +5,16 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from coarselearn.engine.members.process.self_training import RIDGES, LeaveOneOutRidge
+from coarselearn.proportions.matching import match_counts
 from scipy import sparse, stats
 from scipy.special import expit, logit, logsumexp, ndtr, softmax
 
 from coarselearn import GroupShares
-from coarselearn.engine.shares import evidence
-from coarselearn.engine.shares.basis import Basis
-from coarselearn.engine.shares.probit import ProbitProblem, as_gaussian, posterior
-from coarselearn.engine.shares.self_training import RIDGES, LeaveOneOutRidge
+from coarselearn.engine.members.process import evidence
+from coarselearn.engine.members.process.basis import Basis
+from coarselearn.engine.members.process.probit import ProbitProblem, as_gaussian, posterior
 from coarselearn.numerics.spectrum import principal_axes
-from coarselearn.proportions.matching import match_counts
 from coarselearn.proportions.simulate import draw_shares
 from coarselearn.proportions.tallies import Tallies
 

@@ -13,7 +13,7 @@ from sklearn.tree import ExtraTreeClassifier
 from coarselearn import CandidateClassifier, CandidateEM
 from coarselearn.candidates.simulate import draw_candidates
 from coarselearn.common.errors import InputError
-from coarselearn.estimators import candidate_classifier as classifier
+from coarselearn.engine.members import kernel
 
 
 class Blobs:
@@ -185,9 +185,9 @@ def test_wide_sparse_text():
     assert CandidateClassifier().fit(X[:400], data.mask[:400]).score(X[400:], data.y[400:]) > 0.95
 
 
-@pytest.mark.parametrize("kept_cells", [10**9, 200_000, 0], ids=["three views", "one", "streamed"])
-def test_landmarks_are_accurate_on_any_number_of_threads(monkeypatch, kept_cells):
-    monkeypatch.setattr(classifier, "_KEPT_CELLS", kept_cells)
+@pytest.mark.parametrize("cells", [10**9, 80_000], ids=["all rows", "some rows"])
+def test_landmarks_are_accurate_on_any_number_of_threads(monkeypatch, cells):
+    monkeypatch.setattr(kernel, "_CELLS", cells)
     data = Blobs(rows=1500)
     one, two = (CandidateClassifier(landmarks=80, n_jobs=n).fit(data.X, data.mask) for n in (1, 2))
     assert data.shortfall(one) < 0.02

@@ -6,7 +6,7 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import recall_score
 
 from coarselearn import GroupShares, InputError, ProportionClassifier
-from coarselearn.estimators import proportion_classifier as classifier
+from coarselearn.engine import trust
 from coarselearn.proportions.simulate import draw_shares
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -157,7 +157,7 @@ def test_an_audit_uses_only_the_labelled_rows(model):
 
 
 def test_threads_change_nothing_and_tuning_may_use_a_sample(monkeypatch):
-    monkeypatch.setattr(classifier, "_TUNING_GROUPS", 60)
+    monkeypatch.setattr(trust, "_JUDGED", 60)
     X, labels = make_blobs(2500, centers=3, random_state=1)
     one, two = (ProportionClassifier(n_jobs=n).fit(X, grouped(labels, 10)) for n in (1, 2))
     np.testing.assert_array_equal(one.predict_proba(X), two.predict_proba(X))

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from coarselearn.numerics.relevance import gradient_relevance, marginal_relevance
 from numpy.testing import assert_allclose
 from scipy.stats import norm, rankdata, zscore
 
 from coarselearn.numerics.kernels import gaussian_kernel
 from coarselearn.numerics.landmarks import whitener
-from coarselearn.numerics.relevance import gradient_relevance, marginal_relevance
 from coarselearn.numerics.scaling import clipped_scaling, rank_scaling
 from coarselearn.numerics.views import View, decorrelating_axes
 

@@ -1,1 +1,1 @@
-"""The fit behind our own estimators."""
+"""The fit behind our own estimators: members learn from the evidence in turn, and are mixed."""

@@ -6,32 +6,26 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 from sklearn.base import clone
-from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
-from coarselearn.candidates.target import Mask
-from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError
 from coarselearn.common.parameters import Count, Seed
-from coarselearn.engine.sets.copies import copy_blocks, shuffled
-from coarselearn.engine.sets.posterior import Resolution, resolve
+from coarselearn.engine.fit import Fit
+from coarselearn.engine.members.wrapped import wrapped_member
+from coarselearn.engine.task import Member
 from coarselearn.estimators.resolver import LabelResolver
-from coarselearn.numerics.chunks import Jobs, workers
+from coarselearn.numerics.chunks import Jobs
 from coarselearn.numerics.class_weights import ClassWeight
-from coarselearn.numerics.progress import progress_bar
-from coarselearn.predictors.records import Predictor, on_dense
-
-_NEGLIGIBLE = 0.05  # of the probability of a row's likeliest class
 
 
 class CandidateEM(LabelResolver):
     """Train a classifier on its own out-of-fold label posteriors.
 
-    The set model, the calibration and the fitted attributes are those of `CandidateClassifier`.
+    It is the engine of `CandidateClassifier` with this classifier as its one member.
     The estimator sees each row once for each plausible class, weighted by that class's posterior,
-    and is fitted at most `folds` × `rounds` + 1 times.
+    and is fitted at most 3 × `folds` × `rounds` + 1 times.
 
     Parameters
     ----------
@@ -87,32 +81,18 @@ class CandidateEM(LabelResolver):
         self.verbose = verbose
         self.random_state = random_state
 
-    def _learn(
-        self, X: Any, mask: Mask, weights: Array, blocks: Array | None
-    ) -> tuple[Resolution, Predictor]:
-        random = check_random_state(self.random_state)
-        template = _template(self.estimator, random)
-        blocks = copy_blocks(X, mask) if blocks is None else blocks
-        folds = shuffled(blocks, random) % self.folds
-        tests = [folds == fold for fold in np.unique(folds)]
-        bar = progress_bar(self.rounds * len(tests) + 1, "Fitting", verbose=self.verbose)
-        with bar, workers(self.n_jobs) as map_:
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        return tags
 
-            def held_out_scores(labels: Array) -> Array:
-                def score(test: Mask) -> Array:
-                    model = _fitted(template, X[~test], labels[~test], weights[~test])
-                    return _proba(model, X[test], mask.shape[1])
+    def _members(self) -> dict[str, Member]:
+        template = _template(self.estimator, check_random_state(self.random_state))
+        member = partial(wrapped_member, template=template, count=self.folds, rounds=self.rounds)
+        return {"wrapped": member}
 
-                scores = np.empty_like(labels)
-                for test, proba in zip(tests, map_(score, tests), strict=True):
-                    scores[test] = proba
-                    bar.update()
-                return scores[None]
-
-            found = resolve(held_out_scores, mask, weights, self.rounds, random)
-            self.estimator_ = _fitted(template, X, found.posterior, weights)
-        member = partial(_proba, self.estimator_, classes=mask.shape[1])
-        return found, on_dense(found.link.predictor([member]))
+    def _take(self, fit: Fit) -> None:
+        self.estimator_ = fit.results["wrapped"]
 
 
 def _template(estimator: Any, random: np.random.RandomState) -> Any:
@@ -137,17 +117,3 @@ def _template(estimator: Any, random: np.random.RandomState) -> Any:
         if name.endswith("random_state") and value is None:
             template.set_params(**{name: random.randint(2**31 - 1)})
     return template
-
-
-def _fitted(template: Any, X: Array, labels: Array, weights: Array) -> Any:
-    """Fit a copy of the estimator to soft labels (n, c)."""
-    rows, classes = np.nonzero(labels >= _NEGLIGIBLE * labels.max(axis=1, keepdims=True))
-    model = clone(template) if np.ptp(classes) else DummyClassifier()
-    return model.fit(X[rows], classes, sample_weight=weights[rows] * labels[rows, classes])
-
-
-def _proba(model: Any, X: Array, classes: int) -> Array:
-    """(n, classes), with zeros for any class that the model's rows lacked."""
-    proba = np.zeros((len(X), classes))
-    proba[:, model.classes_] = model.predict_proba(X)
-    return proba

@@ -1,7 +1,7 @@
 """The default learner from group shares."""
 
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -9,34 +9,29 @@ from sklearn.utils import check_random_state
 
 from coarselearn.common.arrays import Array
 from coarselearn.common.parameters import Seed
-from coarselearn.engine.shares.basis import Basis, basis_slices
-from coarselearn.engine.shares.blend import Blend
-from coarselearn.engine.shares.probit import ProbitProblem
-from coarselearn.engine.shares.selection import select
+from coarselearn.engine.fit import MEMBERS, fit_engine
+from coarselearn.engine.members.process import Process, process_member
+from coarselearn.engine.trust import blocks_of, judge, judged_groups, shuffle_test
+from coarselearn.estimators.base import EngineClassifier, read_blocks, sources_of
+from coarselearn.features.views import Features
 from coarselearn.learners.audit import Audit, audit, check_level
-from coarselearn.learners.base import Probabilistic
 from coarselearn.learners.shares import ShareLearner
-from coarselearn.numerics.chunks import Jobs, Mapper, workers
-from coarselearn.numerics.class_weights import ClassWeight, class_weights
-from coarselearn.numerics.landmarks import sample_rows
-from coarselearn.numerics.progress import progress_bar
-from coarselearn.predictors.links import Tilt
-from coarselearn.predictors.records import Chain, Columns, Constant, Stack, evaluate, on_dense
-from coarselearn.predictors.shares import ShareInterval
-from coarselearn.proportions.matching import match_counts
+from coarselearn.numerics.chunks import Jobs
+from coarselearn.numerics.class_weights import ClassWeight
+from coarselearn.predictors.records import evaluate
+from coarselearn.predictors.shares import ShareInterval, Trust
 from coarselearn.proportions.tallies import Tallies
+from coarselearn.proportions.target import GroupShares
 
-_TUNING_GROUPS = 2000
-_MATCHING_STEPS = 300
+_MANY_GROUPS = 100
 
 
-class ProportionClassifier(ShareLearner, Probabilistic):
+class ProportionClassifier(ShareLearner, EngineClassifier):
     """Learns from group shares, scales and tunes itself, and says how far to trust it.
 
-    It weighs a dozen kernels by the evidence in the shares, fits a Bayesian probit model of the
-    counts with their mixture, and blends in self-training as far as the counts settle the labels.
-    It takes two or many classes; groups of any size, which may overlap; noisy shares and ranges;
-    and exactly labelled rows, and rows in no group.
+    It is the engine of `CandidateClassifier` with one more member, a Gaussian process that can be
+    tuned from a few counts. It takes two or many classes; groups of any size, which may overlap;
+    noisy shares and ranges; rows in no group; and labels, sets or votes for some rows.
 
     Parameters
     ----------
@@ -59,6 +54,8 @@ class ProportionClassifier(ShareLearner, Probabilistic):
     correlation_ : float
         Of two outcomes in one group, beyond what the features explain.
     class_weight_ : array (classes,)
+    held_out_proba_, class_prior_, annotators_, members_
+        As in `CandidateClassifier`.
 
     Examples
     --------
@@ -70,6 +67,12 @@ class ProportionClassifier(ShareLearner, Probabilistic):
     >>> model.predict([[-1, 0], [1, 0]]), model.trust_.verdict
     (array([0, 1]), 'signal')
     """
+
+    _needs_plain_shares = False
+    _exempt_checks: ClassVar[dict[str, str]] = dict.fromkeys(
+        [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")],
+        "A weighted row is held out whole, but its repeats are separate rows.",
+    )
 
     def __init__(
         self,
@@ -84,47 +87,32 @@ class ProportionClassifier(ShareLearner, Probabilistic):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from `GroupShares` or plain labels."""
-        X, target = self._fit_data(X, y)
-        random = check_random_state(self.random_state)
-        some = target.select(sample_rows(len(target.ids), _TUNING_GROUPS, random))
-        tallies, tuning = Tallies.of(target), Tallies.of(some)
-        rows = tallies.rows
-        weights_for = partial(class_weights, self.class_weight, self.classes_, rows=len(X))
-        weights_for(target.overall)  # refuses unknown classes before the work starts
-        with workers(self.n_jobs) as map_, progress_bar(5, "Fitting", verbose=self.verbose) as bar:
-            chosen = select(X, some, random, map_)
-            self.trust_ = chosen.trust
-            bar.update()
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, blocks: Any = None) -> Self:
+        """Learn from `GroupShares` or plain labels.
 
-            features = _expand_all(chosen.basis, X, rows, map_)
-            bar.update()
+        `sample_weight` holds the people in each row: a weight of 7 is seven such rows. Groups are
+        held out whole, and so are rows that share an id in `blocks`.
+        """
+        features = self._fit_views(X)
+        target = self._read_target(y, len(features), sample_weight)
+        self._weights_for(target.overall, len(target))  # refuses a wrong class before the work
+        sources, random = sources_of(target), check_random_state(self.random_state)
+        judged = judged_groups(target, random)
+        given = None if blocks is None else read_blocks(blocks, np.ones(len(target), bool))
+        members = {"process": partial(process_member, judged=judged), **MEMBERS}
+        fit = fit_engine(features, sources, blocks_of(target, given), members, self)
+        process: Process = fit.results["process"]
 
-            among = slice(None) if len(tuning.rows) == len(rows) else rows.searchsorted(tuning.rows)
-            trial = ProbitProblem(features[among], chosen.prior, tuning, map_)
-            self.correlation_, scale = trial.tune(chosen.correlation)
-            del trial  # it may hold a copy of most of the features
-            problem = ProbitProblem(features, chosen.prior, tallies, map_)
-            probit, _ = problem.fit(self.correlation_, scale)
-            bar.update()
-
-            blend = Blend.learn(probit, features, chosen.broad_prior, tallies, self.correlation_)
-            bar.update()
-
-            expand = on_dense(Stack([Constant(np.ones(1)), chosen.basis.predictor()]))
-            plain = Chain([expand, blend.predictor()])
-            self.label_proba_ = np.empty((len(X), len(self.classes_)))
-            proba = blend.proba(features)
-            self.label_proba_[rows] = match_counts(proba, tallies, _MATCHING_STEPS)
-            if (ungrouped := target.member.sum(axis=0) == 0).any():
-                self.label_proba_[ungrouped] = evaluate(plain, X[ungrouped], self.n_jobs)
-            bar.update()
-        self.class_weight_ = weights_for(self.label_proba_.mean(axis=0))
-        self.predictor_ = Chain([plain, Tilt(self.class_weight_)])
-        leading = Chain([expand, Columns(np.arange(len(probit.mean)))])
+        proba, loose = fit.held_out.copy(), target.member.sum(axis=0) == 0
+        if loose.any():
+            proba[loose] = evaluate(fit.predictor, features[loose], self.n_jobs)
+        self.label_proba_ = sources.resolved(proba)
+        self._keep(fit, sources, fit.predictor, fit.held_out, sources.weights)
+        self.correlation_ = sources.correlation
+        self.trust_ = _trust(target.select(judged), fit.held_out, process, features, random)
+        doubt = process.probit.mean, process.probit.covariance, process.probit.doubt
         self.share_interval_ = ShareInterval(
-            plain, leading, probit.mean, probit.covariance, probit.doubt, self.correlation_
+            fit.predictor, process.features, *doubt, self.correlation_
         )
         return self
 
@@ -138,17 +126,27 @@ class ProportionClassifier(ShareLearner, Probabilistic):
         features = self._views(X)
         return pd.DataFrame(self.share_interval_(features, level, self.n_jobs), self.classes_)
 
-    def audit(self, X: Any, labels: Any, level: float = 0.9) -> Audit:
-        """Accuracy, with an interval, on rows whose true labels took no part in the fit."""
-        return audit(self.predict(X), labels, level)
+    def audit(self, X: Any, labels: Any, level: float = 0.9, blocks: Any = None) -> Audit:
+        """Accuracy, with an interval, on rows whose true labels took no part in the fit.
+
+        `blocks` holds an id for each row, shared by rows that were not drawn independently.
+        """
+        proba = self.predict_proba(X)
+        predicted = self.classes_[proba.argmax(axis=1)]
+        return audit(predicted, labels, level, blocks=blocks, proba=proba, classes=self.classes_)
 
 
-def _expand_all(basis: Basis, X: Array, rows: Array, map_: Mapper) -> Array:
-    """The fit's one large array, filled in place and in single precision to keep it small."""
-    features = np.ones((len(rows), basis.width + 1), np.float32)
-
-    def fill(part: slice) -> None:
-        features[part, 1:] = basis(X[rows[part]])
-
-    list(map_(fill, basis_slices(len(rows), X.shape[1])))
-    return features
+def _trust(
+    y: GroupShares,
+    held_out: Array,
+    process: Process,
+    features: Features,
+    random: np.random.RandomState,
+) -> Trust:
+    """Judge the whole mix, unless groups are so few that its own choices would flatter it."""
+    if len(y.ids) < _MANY_GROUPS and features.factors is None:
+        return judge(y, process.held_out, process.p_value)
+    tallies = Tallies.of(y)
+    counts = tallies.member @ held_out
+    p_value = shuffle_test(counts, np.ones((1, counts.shape[1])), counts, tallies, random)
+    return judge(y, counts, p_value)

@@ -1,72 +1,73 @@
-"""What the two learners that resolve their training labels share, around the EM loop."""
+"""What the two estimators that learn from single rows' labels, sets and votes have in common."""
 
 import warnings
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
+from sklearn.utils.validation import column_or_1d
 
-from coarselearn.candidates.target import Mask
+from coarselearn.candidates.likelihood import miss_range
+from coarselearn.candidates.target import Mask, require_same_rows
 from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError, some_of
-from coarselearn.engine.sets.posterior import Resolution
-from coarselearn.features.views import Features
-from coarselearn.learners.base import Probabilistic
-from coarselearn.learners.candidates import CandidateLearner
-from coarselearn.numerics.class_weights import ClassWeight, class_weights
-from coarselearn.predictors.links import Tilt
-from coarselearn.predictors.records import Chain, Linear, Predictor, evaluate
+from coarselearn.engine.fit import Fit, fit_engine
+from coarselearn.engine.sources import Sources
+from coarselearn.engine.task import Member
+from coarselearn.estimators.base import EngineClassifier, read_blocks
+from coarselearn.learners.candidates import CandidateLearner, require_two_classes
+from coarselearn.numerics.simplex import normalised
+from coarselearn.predictors.records import Chain, Linear, evaluate
+from coarselearn.votes import Known, read_known
 
 
-class LabelResolver(CandidateLearner, Probabilistic):
-    """A subclass gives `_learn`, and sees only rows and classes worth modelling."""
+class LabelResolver(CandidateLearner, EngineClassifier):
+    """A subclass names its members. The engine sees only the rows and classes worth modelling."""
 
-    class_weight: ClassWeight
-
-    def _learn(
-        self, X: Any, mask: Mask, weights: Array, blocks: Array | None
-    ) -> tuple[Resolution, Predictor]:
-        """Run the EM loop. Also return the predictor of the modelled classes' probabilities."""
+    def _members(self) -> dict[str, Member]:
         raise NotImplementedError
 
+    def _take(self, fit: Fit) -> None:
+        """Keep what the members returned."""
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None, blocks: Any = None) -> Self:
-        """Learn from features `X` and candidate sets `y`.
+        """Learn from features `X` and labels, candidate sets or `Votes`.
 
         `sample_weight` holds relative weights. `blocks` holds an id for each row, shared by rows
         that must not vouch for one another, such as those of one recording. Without it, near-copies
         are found from the features.
         """
-        X, mask = self._fit_data(X, y)
-        weights = _read_weights(sample_weight, len(mask))
-        used = _informative(mask, weights > 0)
-        class_shares, self.inseparable_classes_ = _merged(mask[used], self.classes_)
-        # An unknown class is refused now, rather than after the work.
-        class_weights(self.class_weight, self.classes_, mask.mean(axis=0), len(mask))
-        found, modelled = self._learn(
-            X if used.all() else X[used],
-            mask[used][:, class_shares.argmax(axis=1)],
-            weights[used] / weights[used].mean(),
-            None if blocks is None else _read_blocks(blocks, used),
-        )
-        plain = Chain([modelled, Linear(class_shares)])
+        features = self._fit_views(X)
+        column = isinstance(y, np.ndarray) and y.shape[1:] == (1,)
+        known = read_known(column_or_1d(y, warn=True) if column else y)
+        require_same_rows(len(features), known.mask)
+        support = _support(known)
+        require_two_classes(support, known.classes)
+        self.classes_, weights = known.classes, _read_weights(sample_weight, len(known))
+        self._weights_for(support.mean(axis=0), len(known))  # refuses a wrong class before the work
+        used = _informative(support, known, weights > 0)
+        shares, self.inseparable_classes_ = _merged(support[used], known[used])
+        modelled = known[used].with_classes(self.classes_[shares.argmax(axis=1)])
+        sources = Sources(modelled, None, weights[used] / weights[used].mean())
+        blocks = None if blocks is None else read_blocks(blocks, used)
+        seen = features if used.all() else features[used]
+        fit = fit_engine(seen, sources, blocks, self._members(), self)
+        self._take(fit)
 
-        held_out, posterior = np.empty(mask.shape), np.empty(mask.shape)
-        held_out[used] = found.held_out @ class_shares
-        posterior[used] = found.posterior @ class_shares
+        plain = Chain([fit.predictor, Linear(shares)])
+        held_out, posterior = np.empty(known.shape), np.empty(known.shape)
+        held_out[used] = fit.held_out @ shares
+        posterior[used] = sources.evidence.posterior(fit.held_out) @ shares
         if not used.all():
-            held_out[~used] = evaluate(plain, Features.of(X[~used]))
+            held_out[~used] = evaluate(plain, features[~used], self.n_jobs)
             # A row of weight 0 may name only classes that the model never saw.
-            posterior[~used] = (held_out[~used] + 1e-300) * mask[~used]
-        self.label_proba_ = _normalised(posterior)
-        self.class_prior_ = np.average(self.label_proba_, axis=0, weights=weights)
-        self.class_weight_ = class_weights(
-            self.class_weight, self.classes_, self.class_prior_, used.sum()
-        )
-        self.predictor_ = Chain([plain, Tilt(self.class_weight_)])
-        self.held_out_proba_ = _normalised(held_out * self.class_weight_)
+            posterior[~used] = (held_out[~used] + 1e-300) * support[~used]
+        self.label_proba_ = normalised(posterior)
+        self._keep(fit, sources, plain, held_out, weights)
 
-        missed = self.label_proba_.sum(axis=1, where=~mask)
-        self.miss_rate_ = float(np.average(missed[used], weights=weights[used]))
+        missed = self.label_proba_.sum(axis=1, where=~known.mask)
+        with_set = weights * used * ~known.mask.all(axis=1)
+        self.miss_rate_ = float(with_set @ missed / (with_set.sum() or 1))
+        self.miss_range_ = miss_range(held_out, known.mask, with_set, self.miss_rate_)
         self.suspect_rows_ = np.argsort(-missed, kind="stable")[: np.count_nonzero(missed > 0.5)]
         return self
 
@@ -84,44 +85,44 @@ def _read_weights(sample_weight: Any, rows: int) -> Array:
     return weights
 
 
-def _read_blocks(blocks: Any, used: Mask) -> Array:
-    """Number the used rows' blocks from 0. A row with no id is a block of its own."""
-    if np.shape(blocks) != used.shape:
-        raise InputError(f"X has {len(used):,} rows but blocks has the shape {np.shape(blocks)}.")
-    numbers, ids = pd.factorize(pd.Series(blocks)[used])
-    numbers = np.where(numbers < 0, len(ids) + np.cumsum(numbers < 0) - 1, numbers)
-    if not numbers.any():
-        raise InputError(
-            "All labelled rows are in one block, so none can be checked against another. "
-            "Give finer blocks, or none."
-        )
-    return numbers
+def _support(known: Known) -> Mask:
+    """The classes that each row's set names, or else its votes; all of them if it has neither."""
+    if known.votes is None:
+        return known.mask
+    voted = known.votes.tally() > 0
+    by_votes = known.mask.all(axis=1) & voted.any(axis=1)
+    return np.where(by_votes[:, None], voted, known.mask | voted)
 
 
-def _informative(mask: Mask, counted: Mask) -> Mask:
+def _informative(support: Mask, known: Known, counted: Mask) -> Mask:
     """Drop unlabelled rows, which only pull towards common classes, unless a class needs them."""
-    named = mask[counted].any(axis=0)
-    labelled = counted & ~mask[:, named].all(axis=1)
-    return labelled if np.array_equal(mask[labelled].any(axis=0), named) else counted
+    named = support[counted].any(axis=0)
+    labelled = counted & ~support[:, named].all(axis=1)
+    if known.votes is not None:
+        labelled |= counted & known.informed
+    return labelled if np.array_equal(support[labelled].any(axis=0), named) else counted
 
 
-def _merged(mask: Mask, classes: Array) -> tuple[Array, list[list[Any]]]:
+def _merged(support: Mask, known: Known) -> tuple[Array, list[list[Any]]]:
     """Model as one the classes that are in just the same sets, and drop those that are in none.
 
     Returns each class's share of each modelled class (modelled, classes), and the merged names.
     """
-    alike: dict[bytes, list[int]] = {}
-    for column in np.flatnonzero(mask.any(axis=0)).tolist():
-        alike.setdefault(mask[:, column].tobytes(), []).append(column)
+    alike: dict[tuple[bytes, int], list[int]] = {}
+    voted = np.isin(np.arange(support.shape[1]), [] if known.votes is None else known.votes.answer)
+    for column in np.flatnonzero(support.any(axis=0)).tolist():
+        key = support[:, column].tobytes(), column if voted[column] else -1
+        alike.setdefault(key, []).append(column)
     if len(alike) < 2:
+        candidates = some_of(known.classes[support[0]])
         raise InputError(
-            f"Every row that counts has the same candidates ({some_of(classes[mask[0]])}), "
+            f"Every row that counts has the same candidates ({candidates}), "
             "which is as good as one class. A classifier needs at least two."
         )
-    shares = np.zeros((len(alike), len(classes)))
+    shares = np.zeros((len(alike), len(known.classes)))
     for row, columns in zip(shares, alike.values(), strict=True):
         row[columns] = 1 / len(columns)
-    merged = [classes[columns].tolist() for columns in alike.values() if len(columns) > 1]
+    merged = [known.classes[columns].tolist() for columns in alike.values() if len(columns) > 1]
     if merged:
         warnings.warn(
             f"The classes {some_of(merged)} are always candidates together, so nothing can tell "
@@ -129,7 +130,3 @@ def _merged(mask: Mask, classes: Array) -> tuple[Array, list[list[Any]]]:
             stacklevel=3,
         )
     return shares, merged
-
-
-def _normalised(table: Array) -> Array:
-    return table / table.sum(axis=1, keepdims=True)

@@ -7,6 +7,7 @@ from sklearn.utils.validation import column_or_1d
 
 from coarselearn.candidates.scores import candidate_hit_rate
 from coarselearn.candidates.target import Mask, read_candidates, require_same_rows
+from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError
 from coarselearn.learners.base import WeakClassifier
 
@@ -21,17 +22,22 @@ class CandidateLearner(WeakClassifier):
             y = column_or_1d(y, warn=True)
         mask, classes = read_candidates(y)
         require_same_rows(X.shape[0], mask)
-        if (named := classes[mask.any(axis=0)]).size < 2:
-            cause = f"only one class, {named[0]}" if named.size else "no class: every label is NaN"
-            raise InputError(f"y names {cause}. A classifier needs at least two.")
-        if mask.all():
-            raise InputError(
-                "Every row has every class as a candidate, so there is nothing to learn from. "
-                "If y is meant as an indicator, pass it as an array."
-            )
+        require_two_classes(mask, classes)
         self.classes_ = classes
         return X, mask
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of predictions inside their sets: on plain labels, the accuracy."""
         return candidate_hit_rate(self, X, y, sample_weight)
+
+
+def require_two_classes(mask: Mask, classes: Array) -> None:
+    """Refuse candidate sets that leave nothing to learn."""
+    if (named := classes[mask.any(axis=0)]).size < 2:
+        cause = f"only one class, {named[0]}" if named.size else "no class: every label is NaN"
+        raise InputError(f"y names {cause}. A classifier needs at least two.")
+    if mask.all():
+        raise InputError(
+            "Every row has every class as a candidate, so there is nothing to learn from. "
+            "If y is meant as an indicator, pass it as an array."
+        )

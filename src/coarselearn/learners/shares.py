@@ -26,7 +26,10 @@ class ShareLearner(WeakClassifier):
     def _fit_data(self, X: Any, y: Any) -> tuple[Array, GroupShares]:
         """Check both, set `classes_`, and return (rows, features) and whole groups."""
         X = self._fit_features(X)
-        target = read_shares(y, X.shape[0])
+        return X, self._read_target(y, X.shape[0])
+
+    def _read_target(self, y: Any, rows: int, weights: Any = None) -> GroupShares:
+        target = read_shares(y, rows, weights)
         if self._needs_plain_shares:
             require_plain_shares(target, type(self).__name__)
         if len(target.classes) < 2:
@@ -37,7 +40,7 @@ class ShareLearner(WeakClassifier):
                 f"{len(target.classes)} classes. ProportionClassifier takes any number."
             )
         self.classes_ = target.classes
-        return X, target
+        return target
 
     def _refuse_above(self, limit: int, count: int, what: str) -> None:
         """Stop before a method runs out of memory or time."""

@@ -1,7 +1,9 @@
-"""Kernel ridge regression that also scores each training row without it, or without its block."""
+"""Kernel ridge regression for several folds at once, all from one factorisation.
 
-from collections.abc import Callable
-from typing import Any
+Each fold has a chain of fits that never sees the fold's targets, and a last chain sees all rows.
+Targets and scores are (folds + 1, n, outputs). A chain scores the rows that it does see without
+their own targets too, so that no row confirms its own guess.
+"""
 
 import numpy as np
 from scipy import linalg, sparse
@@ -9,129 +11,130 @@ from scipy import linalg, sparse
 from coarselearn.common.arrays import Array
 from coarselearn.numerics.chunks import Mapper, row_slices
 
-_FOLDS = 10
+
+def inverse(kernel: Array, ridge: Array) -> Array:
+    """(kernel + diag(ridge))⁻¹. The kernel (n, n) is overwritten."""
+    rounding = 4 * len(kernel) * np.finfo(kernel.dtype).eps * kernel.diagonal().max()
+    kernel[np.diag_indices_from(kernel)] += np.maximum(ridge, rounding)
+    factor = linalg.cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
+    lower = linalg.get_lapack_funcs("potri", [factor])(factor, lower=True, overwrite_c=True)[0]
+    for start in range(0, len(lower), 256):  # in strips, as a whole transpose misses the cache
+        strip = slice(start, start + 256)
+        lower[strip, start + 256 :] = lower[start + 256 :, strip].T
+        lower[strip, strip] += np.tril(lower[strip, strip], -1).T
+    return lower.T
 
 
 class ExactRidge:
-    """From a kernel (n, n), which is overwritten, and each row's ridge (n,) and block number (n,).
+    """From a kernel (n, n), which is overwritten, and each row's ridge, block and fold.
 
-    With A = (K + ridge)⁻¹, a block's residuals under a fit to the other rows are A_bb⁻¹ (A Y)_b,
-    so one factorisation serves all blocks and any targets Y.
+    With A = (K + ridge)⁻¹, the residuals of some rows b under a fit to the others are
+    A_bb⁻¹ (A Y)_b. Without the fold F, A becomes A − G Gᵀ, where G = A_·F A_FF^(−1/2).
     """
 
-    def __init__(self, kernel: Array, ridge: Array, blocks: Array) -> None:
-        rounding = 4 * len(kernel) * np.finfo(kernel.dtype).eps * kernel.diagonal().max()
-        kernel[np.diag_indices_from(kernel)] += np.maximum(ridge, rounding)
-        factor = linalg.cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
-        invert = linalg.get_lapack_funcs("trtri", [factor])
-        self._root = invert(factor, lower=True, overwrite_c=True)[0]  # A = rootᵀ root
-        self._block_inverses = _block_inverses(self._root, blocks)
+    def __init__(self, kernel: Array, ridge: Array, blocks: Array, folds: Array) -> None:
+        self._inverse = A = inverse(kernel, ridge)
+        self._folds = [np.flatnonzero(folds == fold) for fold in range(folds.max(initial=-1) + 1)]
+        self._roots, self._downdates, self._block_inverses = [], [], []
+        for rows in [*self._folds, np.empty(0, int)]:
+            band = A[rows]
+            root = np.linalg.inv(np.linalg.cholesky(band[:, rows]))
+            self._roots.append(root)
+            self._downdates.append(downdate := band.T @ root.T)
+            seen = np.setdiff1d(np.arange(len(A)), rows, assume_unique=True)
+            self._block_inverses.append(_block_inverses(A, downdate, seen, blocks))
 
     def coefficients(self, targets: Array) -> Array:
-        """A Y (n, outputs): a new row's scores are its kernel values times these."""
-        multiply = linalg.get_blas_funcs("trmm", [self._root])
-        half = multiply(1, self._root, targets, lower=True)
-        return multiply(1, self._root, half, lower=True, trans_a=True)
+        """The kernel values' weights in the fit to all rows' targets (n, outputs)."""
+        return self._inverse @ targets
 
-    def held_out(self, targets: Array) -> Array:
-        """Each row's scores (n, outputs) from the rows of the other blocks."""
-        return targets - self._block_inverses @ self.coefficients(targets)
+    def scores(self, targets: Array) -> Array:
+        """Each chain's scores of every row."""
+        scores = targets.copy()
+        for chain, rows in enumerate(self._folds):
+            scores[chain, rows] = 0
+        pulls = _apart(self._inverse @ _together(scores), len(scores))
+        for chain, rows in enumerate([*self._folds, np.empty(0, int)]):
+            half = self._roots[chain] @ pulls[chain, rows]
+            pull = pulls[chain] - self._downdates[chain] @ half
+            scores[chain] -= self._block_inverses[chain] @ pull
+            scores[chain, rows] = -self._roots[chain].T @ half
+        return scores
 
 
-def _block_inverses(root: Array, blocks: Array) -> sparse.csr_array:
-    """The inverses of the diagonal blocks of rootᵀ root, as one (n, n) matrix."""
-    sizes = np.bincount(blocks)[blocks]
-    order = np.argsort(blocks, kind="stable")
-    parts = []
+def _block_inverses(A: Array, G: Array, rows: Array, blocks: Array) -> sparse.csr_array:
+    """The inverses of the diagonal blocks of A − G Gᵀ among some rows, as one (n, n) matrix."""
+    order = rows[np.argsort(blocks[rows], kind="stable")]
+    sizes = np.bincount(blocks)[blocks[order]]
+    parts = [(np.empty(0, A.dtype), np.empty(0, int), np.empty(0, int))]
     for size in np.unique(sizes):
-        of_size = order[sizes[order] == size].reshape(-1, size)
-        for some in row_slices(len(of_size), size * len(root)):
-            members = of_size[some]
-            columns = root.T[members]
-            inverses = np.linalg.inv(columns @ columns.transpose(0, 2, 1))
-            parts.append((inverses, members.repeat(size, axis=1), np.tile(members, size)))
+        members = order[sizes == size].reshape(-1, size)
+        own = A[members[:, :, None], members[:, None]]
+        own -= G[members] @ G[members].transpose(0, 2, 1)
+        inverses = np.linalg.inv(own) if size > 1 else 1 / own
+        parts.append((inverses, members.repeat(size, axis=1), np.tile(members, size)))
     values, *place = (np.concatenate(part, axis=None) for part in zip(*parts, strict=True))
-    return sparse.csr_array((values, tuple(place)), shape=root.shape)
+    return sparse.csr_array((values, tuple(place)), shape=A.shape)
 
 
 class LandmarkRidge:
-    """The same for a function of m landmarks' kernel values, in O(n m²) time and O(m²) memory.
+    """The same for a function of m landmarks, in O(n m²) time.
 
-    `kernel_of(rows)` gives those rows' values (rows, m), and `landmarks` are m row numbers. Blocks
-    are dealt into ten folds, and each fold is scored by a fit to the other nine. The kernel is
-    streamed through `map_`, and kept for later passes only if `keep`.
+    `kernel` (n, m) holds the rows' kernel values at the landmarks, and `penalty` (m, m) theirs.
+    With many more rows than landmarks, one leverage for each unit of weight stands for every row's.
     """
 
     def __init__(
-        self,
-        kernel_of: Callable[[Array], Array],
-        landmarks: Array,
-        ridge: Array,
-        blocks: Array,
-        *,
-        keep: bool,
-        map_: Mapper = map,
+        self, kernel: Array, penalty: Array, ridge: Array, folds: Array, map_: Mapper = map
     ) -> None:
-        folds = [np.flatnonzero(blocks % _FOLDS == fold) for fold in range(_FOLDS)]
-        self._parts = [
-            (fold, rows[part])
-            for fold, rows in enumerate(folds)
-            for part in row_slices(len(rows), 2 * len(landmarks))
-        ]
-        self._kernel_of, self._weights, self._map = kernel_of, 1 / ridge[:, None], map_
-        self._kept = list(map_(kernel_of, [rows for _, rows in self._parts])) if keep else None
+        self._kernel, self._map = kernel, map_
+        self._chunks = row_slices(*kernel.shape)
+        chains = np.arange(folds.max() + 2)
+        self._weights = ((folds != chains[:, None]) / ridge)[..., None].astype(kernel.dtype)
 
-        def gram(kernel: Array, rows: Array) -> Array:
-            # A Gram matrix squares the condition number, so this step needs double precision.
-            scaled = kernel * np.sqrt(self._weights[rows], dtype=np.float64)
-            return scaled.T @ scaled
+        def gram(fold: int) -> Array:
+            rows, total = np.flatnonzero(folds == fold), np.zeros(penalty.shape)
+            for chunk in row_slices(len(rows), len(penalty)):
+                # A Gram matrix squares the condition number, so this needs double precision.
+                scaled = kernel[rows[chunk]] / np.sqrt(ridge[rows[chunk], None], dtype=float)
+                total += scaled.T @ scaled
+            return total
 
-        grams, penalty = self._sum_by_fold(gram), kernel_of(landmarks)
-        total = grams.sum(axis=0)
+        grams = [*map_(gram, chains[:-1]), np.zeros(penalty.shape)]
+        total = sum(grams)
         # Landmarks may coincide, and rounding can then leave their kernel short of definite.
         rounding = 4 * len(penalty) * np.finfo(penalty.dtype).eps * penalty.diagonal().max()
-        total += penalty + (rounding + 1e-14 * total.trace()) * np.eye(len(penalty))
-        self._factor = _factor(total)
-        self._fold_factors = [_factor(total - own) for own in grams]
+        penalty = penalty + (rounding + 1e-14 * np.trace(total)) * np.eye(len(penalty))
+        self._factors = [linalg.cho_factor((total - own + penalty).T, lower=True) for own in grams]
+        freedom = np.trace(linalg.cho_solve(self._factors[-1], total))
+        leverage = freedom * self._weights / self._weights.sum(axis=1, keepdims=True).clip(1e-9)
+        self._leverage = (leverage / (1 + leverage)).astype(kernel.dtype)
 
-    def coefficients(self, targets: Array) -> Array:
-        """(m, outputs): a new row's scores are its kernel values times these."""
-        return linalg.cho_solve(self._factor, self._moments(targets).sum(axis=0))
-
-    def held_out(self, targets: Array) -> Array:
-        """Each row's scores (n, outputs) from the rows of the other folds."""
-        moments = self._moments(targets)
-        others = zip(self._fold_factors, moments.sum(axis=0) - moments, strict=True)
-        coefficients = [linalg.cho_solve(*pair, check_finite=False) for pair in others]
-
-        def score(part: int) -> Array:
-            kernel = self._kernel(part)
-            return kernel @ coefficients[self._parts[part][0]].astype(kernel.dtype)
-
-        scores = np.empty_like(targets)
-        parts = self._map(score, range(len(self._parts)))
-        for (_, rows), part in zip(self._parts, parts, strict=True):
-            scores[rows] = part
-        return scores
-
-    def _moments(self, targets: Array) -> Array:
-        return self._sum_by_fold(
-            lambda kernel, rows: (
-                kernel.T @ (self._weights[rows] * targets[rows]).astype(kernel.dtype)
-            )
+    def chain_coefficients(self, targets: Array) -> Array:
+        """Each chain's weights (folds + 1, m, outputs) on the kernel values."""
+        weighted = _together(self._weights * targets)
+        parts = self._map(lambda rows: self._kernel[rows].T @ weighted[rows], self._chunks)
+        moments = _apart(sum(part.astype(float) for part in parts), len(self._factors))  # type: ignore[arg-type]
+        return np.array(
+            [linalg.cho_solve(*pair) for pair in zip(self._factors, moments, strict=True)]
         )
 
-    def _sum_by_fold(self, term: Callable[[Array, Array], Array]) -> Array:
-        def fold_sum(fold: int) -> Any:
-            parts = [(i, rows) for i, (own, rows) in enumerate(self._parts) if own == fold]
-            return sum((term(self._kernel(i), rows) for i, rows in parts), np.zeros(1))
+    def coefficients(self, targets: Array) -> Array:
+        """The kernel values' weights in the fit to all rows' targets (n, outputs)."""
+        return self.chain_coefficients(targets[None])[-1]
 
-        return np.array(np.broadcast_arrays(*self._map(fold_sum, range(_FOLDS))))
+    def scores(self, targets: Array) -> Array:
+        """Each chain's scores of every row."""
+        weights = _together(self.chain_coefficients(targets)).astype(self._kernel.dtype)
+        parts = self._map(lambda rows: self._kernel[rows] @ weights, self._chunks)
+        fitted = _apart(np.concatenate(list(parts)), len(targets))
+        return (fitted - self._leverage * targets) / (1 - self._leverage)
 
-    def _kernel(self, part: int) -> Array:
-        return self._kept[part] if self._kept else self._kernel_of(self._parts[part][1])
+
+def _together(tables: Array) -> Array:
+    """(chains, n, outputs) as (n, chains · outputs), so that one product serves all chains."""
+    return tables.transpose(1, 0, 2).reshape(tables.shape[1], -1)
 
 
-def _factor(matrix: Array) -> tuple[Array, bool]:
-    """A Cholesky factor for `cho_solve`, laid out so that LAPACK need not copy it each time."""
-    return np.asfortranarray(linalg.cholesky(matrix, lower=True)), True
+def _apart(table: Array, chains: int) -> Array:
+    return np.ascontiguousarray(table.reshape(len(table), chains, -1).transpose(1, 0, 2))

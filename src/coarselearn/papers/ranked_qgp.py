@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 
 from coarselearn.common.arrays import Array
 from coarselearn.common.parameters import Positive, Seed
-from coarselearn.engine.shares.selection import row_scores
+from coarselearn.engine.members.process.selection import row_scores
 from coarselearn.papers.fuzzy import by_margin
 from coarselearn.papers.group_vote import Group, GroupVote
 

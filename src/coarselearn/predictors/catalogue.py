@@ -3,7 +3,7 @@
 from coarselearn.features import columns, encoder, encoding, profile, text
 from coarselearn.methods import METHODS
 from coarselearn.numerics import scaling
-from coarselearn.predictors import kernels, links, neighbours, records, shapes, shares
+from coarselearn.predictors import kernels, links, neighbours, records, shapes, shares, trees
 
 RECORDS: dict[str, type] = {
     "encoding": encoding.Encoding,
@@ -28,6 +28,7 @@ RECORDS: dict[str, type] = {
     "mix": records.Mix,
     "softmax": links.Softmax,
     "normal_cdf": links.NormalCdf,
+    "log_normal_cdf": links.LogNormalCdf,
     "tilt": links.Tilt,
     "two_sided": links.TwoSided,
     "rectify": links.Rectify,
@@ -41,6 +42,7 @@ RECORDS: dict[str, type] = {
     "isolation": shapes.Isolation,
     "neighbour_vote": neighbours.NeighbourVote,
     "neighbour_rebuild": neighbours.NeighbourRebuild,
+    "trees": trees.Trees,
     "trust": shares.Trust,
     "share_interval": shares.ShareInterval,
 }

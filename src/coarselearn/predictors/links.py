@@ -32,6 +32,18 @@ class NormalCdf:
 
 
 @dataclass
+class LogNormalCdf:
+    """power · log Φ(scores): logits from a probit model's scores."""
+
+    power: float
+
+    def __call__(self, scores: Array) -> Array:
+        from scipy.special import log_ndtr
+
+        return self.power * log_ndtr(scores)
+
+
+@dataclass
 class Tilt:
     """Each column times its factor, and each row then made to sum to one."""
 

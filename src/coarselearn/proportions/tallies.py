@@ -1,8 +1,8 @@
-"""Group shares as noisy counts, which is how `ProportionClassifier` reads them."""
+"""Group shares as noisy counts, which is how the engine reads them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -15,73 +15,74 @@ LEAST_NOISE = 0.1  # counts are whole numbers, so even a sure one is no sharper 
 
 @dataclass(frozen=True)
 class Tallies:
-    """Counts of the rows that are in any group.
+    """How many people of each class are in each group.
 
     Attributes
     ----------
-    rows : array (n,)
-        Those rows' numbers.
     member : csr_array (groups, n)
-    sizes, noise : array (groups, 1)
-        `noise` is the stated variance of a count.
+        The people that each row adds to each group.
     counts, low, high : array (groups, classes)
-    repeats : array (groups, 1)
-        How many times over a group's news is told: the sum of its count's squared correlations
-        with all counts. One if it overlaps no other group, and two if it is listed twice.
+    noise : array (groups, 1)
+        The stated variance of a count.
     grouping : array (groups,)
         As in `GroupShares`.
-    overall : array (classes,)
-        The classes' shares, kept half a row away from 0 and 1.
     """
 
-    rows: Array
     member: sparse.csr_array
-    sizes: Array
-    noise: Array
     counts: Array
     low: Array
     high: Array
-    repeats: Array
+    noise: Array
     grouping: Array
-    overall: Array
 
     @classmethod
     def of(cls, y: GroupShares) -> Self:
-        rows = np.flatnonzero(y.member.sum(axis=0))
-        member, sizes = y.member[:, rows].astype(np.float32), y.sizes[:, None].astype(float)
-        shared = (member @ member.T).astype(float)
-        overall = y.overall + 0.5 / len(rows)
-        return cls(
-            rows,
-            member,
-            sizes,
-            noise=y.variance[:, None] * sizes**2,
-            counts=y.shares * sizes,
-            low=y.low * sizes,
-            high=y.high * sizes,
-            repeats=shared.power(2) @ (1 / sizes) / sizes,
-            grouping=y.grouping,
-            overall=overall / overall.sum(),
-        )
+        member, people = y.member.astype(np.float32), y.people[:, None].astype(float)
+        if y.weights is not None:
+            member.data *= y.weights[member.indices]
+        amounts = (shares * people for shares in (y.shares, y.low, y.high))
+        return cls(member, *amounts, y.variance[:, None] * people**2, y.grouping)  # type: ignore[call-arg, arg-type]
+
+    def __len__(self) -> int:
+        return len(self.counts)
 
     @cached_property
-    def layers(self) -> list[tuple[Array, sparse.csr_array, sparse.csr_array]]:
-        """For each grouping: its groups' numbers, their part of `member`, and its transpose."""
-        layers = []
-        for grouping in np.unique(self.grouping):
-            groups = np.flatnonzero(self.grouping == grouping)
-            member = self.member[groups].astype(float)
-            layers.append((groups, member, member.T.tocsr()))
-        return layers
+    def sizes(self) -> Array:
+        """The people in each group: (groups, 1)."""
+        return self.member.sum(axis=1, dtype=float)[:, None]
+
+    @cached_property
+    def repeats(self) -> Array:
+        """How many times over a group's news is told: (groups, 1).
+
+        It is the sum of its count's squared correlations with all counts: one if it overlaps no
+        other group, and two if it is listed twice.
+        """
+        if np.all(self.grouping == self.grouping[:1]):
+            return np.ones_like(self.sizes)
+        shared = (self.member @ self.member.sign().T).astype(float)
+        return shared.power(2) @ (1 / self.sizes) / self.sizes
+
+    @cached_property
+    def overall(self) -> Array:
+        """The classes' shares, kept half a person away from 0 and 1."""
+        totals = np.maximum(self.counts.sum(axis=0), 0) + 0.5
+        return totals / totals.sum()
+
+    @property
+    def rows(self) -> Array:
+        """The numbers of the rows that are in any group."""
+        return np.flatnonzero(np.bincount(self.member.indices))
 
     def inflation(self, correlation: float) -> Array:
         """(groups, 1): the factor in a count's variance if its rows' outcomes are correlated."""
-        return 1 + correlation * (self.sizes - 1)
+        return 1 + correlation * np.maximum(self.sizes - 1, 0)
 
-    def log_likelihood(self, proba: Array) -> float:
-        """Of the counts, taken to be Gaussian, for independent rows with proba (n, classes)."""
-        expected = self.member @ proba
-        misses = expected - np.clip(expected, self.low, self.high)
-        variances = self.member @ (proba * (1 - proba)) + self.noise + LEAST_NOISE
-        misfit = ((misses**2 / variances + np.log(variances)) / self.repeats).mean(axis=1).sum()
-        return -(proba.shape[1] - 1) / 2 * misfit
+    def select(self, groups: Any) -> Self:
+        """Some of the groups, over the same rows."""
+        return type(self)(*(getattr(self, field.name)[groups] for field in fields(self)))
+
+    def __getitem__(self, rows: Array) -> Self:
+        """Some of the rows, with the groups that lie wholly among them."""
+        part = replace(self, member=self.member[:, rows])
+        return part.select(np.diff(part.member.indptr) == np.diff(self.member.indptr))

@@ -1,18 +1,60 @@
 """How far a fit to group shares can be trusted, judged with no true label."""
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from coarselearn.common.arrays import Array
-from coarselearn.engine.shares.evidence import Regression, correlations
+from coarselearn.engine.members.process.weighing import Regression, correlations
+from coarselearn.numerics.landmarks import sample_rows
 from coarselearn.predictors.shares import Trust, Verdict
+from coarselearn.proportions.membership import indicator
 from coarselearn.proportions.scores import group_r2
 from coarselearn.proportions.tallies import Tallies
 from coarselearn.proportions.target import GroupShares
 
+_JUDGED = 2000
 _SHUFFLES = 399
 _LEVEL = 0.025
 _FEWEST_FOR_SIGNAL = 8
 _FEWEST_FOR_NO_SIGNAL = 30  # with fewer, useful models often fail the test
+
+
+def main_grouping(y: GroupShares) -> Array:
+    """Which groups (groups,) are held out in turn and judged: those of the most telling grouping.
+
+    Overlapping groups have rows in common, so one would give away another's count. Labelled rows
+    come last, as holding those out would cut every group.
+    """
+    real = (y.sizes > 1) & (np.bincount(y.grouping)[y.grouping] >= _FEWEST_FOR_SIGNAL)
+    news = np.log1p(y.sizes) * (real if real.any() else 1)
+    return y.grouping == np.bincount(y.grouping, news).argmax()
+
+
+def judged_groups(y: GroupShares, random: np.random.RandomState) -> Array:
+    """The numbers of at most 2,000 groups of the main grouping."""
+    groups = np.flatnonzero(main_grouping(y))
+    return groups[sample_rows(len(groups), _JUDGED, random)]
+
+
+def blocks_of(y: GroupShares, given: Array | None) -> Array:
+    """A block number for each row, which cuts no main group and none of the `given` blocks."""
+    links = y.member[main_grouping(y)]
+    if given is not None:
+        joined = _components(sparse.vstack([links, indicator(given, given.max() + 1)]))
+        # Blocks that run across the groups can chain them all together; groups then go first.
+        if joined.max() + 1 >= min(_FEWEST_FOR_SIGNAL, links.shape[0]):
+            return joined
+    return _components(links)
+
+
+def _components(links: sparse.csr_array) -> Array:
+    groups, rows = links.shape
+    graph = sparse.hstack([sparse.csr_array((groups, groups)), links], format="csr")
+    graph.resize((groups + rows, groups + rows))
+    return np.unique(connected_components(graph, directed=False)[1][groups:], return_inverse=True)[
+        1
+    ]
 
 
 def judge(y: GroupShares, held_out: Array, p_value: float) -> Trust:

@@ -5,6 +5,7 @@ replaced by its best straight line under the current posterior. Solving that lin
 drawing the lines again, a few times, gives a Gaussian posterior and its evidence.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,8 +16,6 @@ from scipy.special import log_softmax, logsumexp, ndtr, ndtri, softmax
 
 from coarselearn.common.arrays import Array
 from coarselearn.numerics.chunks import Mapper, row_slices
-from coarselearn.predictors.links import NormalCdf, Tilt, TwoSided
-from coarselearn.predictors.records import Chain, Columns, Linear, Predictor
 from coarselearn.proportions.tallies import LEAST_NOISE, Tallies
 
 _SCALES = np.array([0.1, 0.3, 0.8, 2.0, 5.0, 12.0])  # standard deviations of a row's score
@@ -33,32 +32,18 @@ class Probit:
 
     `mean` is (width, outputs) and `covariance` is (outputs, width, width); two classes need one
     output. `doubt` (outputs,) is the variance of a typical row's score.
-    It reads the first `width` of the features that it is given.
     """
 
     mean: Array
     covariance: Array
     doubt: Array
 
-    def proba(self, features: Array) -> Array:
-        """(n, classes)"""
-        scores = (features[:, : len(self.mean)] @ self.mean).astype(float)
-        proba = ndtr(scores * [-1, 1] if scores.shape[1] == 1 else scores) + 1e-9
-        return proba / proba.sum(axis=1, keepdims=True)
-
-    def predictor(self) -> Predictor:
-        """The record of `proba`."""
-        sides = [TwoSided()] if self.mean.shape[1] == 1 else []
-        leading = Columns(np.arange(len(self.mean)))
-        return Chain([leading, Linear(self.mean), *sides, NormalCdf(floor=1e-9), Tilt()])
-
 
 class ProbitProblem:
     """Counts, and their rows' features (n, 1 + width): a one, then those that `prior` covers."""
 
     def __init__(self, features: Array, prior: Array, tallies: Tallies, map_: Mapper) -> None:
-        self.features = np.ascontiguousarray(features[:, : 1 + len(prior)])
-        self.prior, self.tallies, self.map_ = prior, tallies, map_
+        self.features, self.prior, self.tallies, self.map_ = features, prior, tallies, map_
         sample = self.features[:: 1 + len(features) // 2000]
         self.moments = (sample.T @ sample / len(sample)).astype(float)
 
@@ -68,8 +53,11 @@ class ProbitProblem:
         The linear model can mistake its own misfit for a correlation; this one has the last word.
         """
 
+        commonest = sorted(self._labels, key=lambda label: -self.tallies.overall[label])[:4]
+
         def evidence(correlation: float, scale: float) -> float:
-            return self.fit(correlation, scale, _TUNING_STEPS)[1]
+            fit = partial(self._fit_class, correlation, scale, _TUNING_STEPS, [])
+            return sum(each[-1] for each in self.map_(fit, commonest))
 
         posteriors = {
             correlation: [evidence(correlation, scale) for scale in _SCALES]
@@ -83,22 +71,26 @@ class ProbitProblem:
             correlation = _geometric_mean(near, [evidence(each, scale) for each in near])
         return correlation, scale
 
-    def fit(self, correlation: float, scale: float, steps: int = _STEPS) -> tuple[Probit, float]:
-        """The posterior, and its log evidence."""
-        deviations = np.sqrt(np.append((1 + scale**2) / 2, scale**2 * self.prior))
-        n_classes = len(self.tallies.overall)
-        fit_class = partial(self._fit_class, deviations, correlation, steps)
-        fits = self.map_(fit_class, range(n_classes) if n_classes > 2 else [1])
-        means, covariances, doubts, evidence = zip(*fits, strict=True)
-        probit = Probit(
-            np.array(means, np.float32).T, np.array(covariances, np.float32), np.array(doubts)
-        )
-        return probit, sum(evidence)
+    def fit(self, correlation: float, scale: float, folds: Array) -> tuple[Probit, Array]:
+        """The posterior, and its means (folds + 1, width, outputs) without each fold and with all.
+
+        Those without a fold keep the last straight lines, so each costs one more solution.
+        """
+        touching = self.tallies.member @ (folds[:, None] == np.arange(folds.max() + 1))
+        fit = partial(self._fit_class, correlation, scale, _STEPS, list(touching.T == 0))
+        means, covariances, doubts, _ = zip(*self.map_(fit, self._labels), strict=True)
+        chains = np.stack(means, axis=2).astype(np.float32)
+        return Probit(chains[-1], np.array(covariances, np.float32), np.array(doubts)), chains
+
+    @property
+    def _labels(self) -> Sequence[int]:
+        return range(len(self.tallies.overall)) if len(self.tallies.overall) > 2 else [1]
 
     def _fit_class(
-        self, deviations: Array, correlation: float, steps: int, label: int
+        self, correlation: float, scale: float, steps: int, subsets: list[Array], label: int
     ) -> tuple[Array, Array, float, float]:
         features, tallies = self.features, self.tallies
+        deviations = np.sqrt(np.append((1 + scale**2) / 2, scale**2 * self.prior))
         member, repeats = tallies.member, tallies.repeats.ravel()
         inflation, summing = tallies.inflation(correlation).ravel(), member.copy()
         moments = self.moments * np.outer(deviations, deviations)
@@ -117,15 +109,18 @@ class ProbitProblem:
             counts, noise, correction = as_gaussian(tallies, label, member @ p, noise, 0.6**step)
             weights = (repeats * noise) ** -0.5
             summing.data[:] = np.repeat(weights, np.diff(member.indptr)) * slopes[member.indices]
+            summing.data *= member.data
             targets = weights * (counts - member @ offsets)
             mean, covariance, evidence = posterior(summing, features, deviations, targets)
             shifts = features @ (deviations * mean).astype(np.float32)
             doubt = max(np.vdot(moments, covariance), 0)
-        mean *= deviations
-        mean[0] += start
+        fits = [posterior(summing[kept], features, deviations, targets[kept]) for kept in subsets]
+        means = np.array([*(each[0] for each in fits), mean]) * deviations
+        means[:, 0] += start
+        doubts = np.maximum([*(np.vdot(moments, each[1]) for each in fits), doubt], 0)
         covariance *= np.outer(deviations, deviations) / (1 + doubt)
         evidence += correction - np.log(noise) @ (0.5 / repeats)
-        return mean / np.sqrt(1 + doubt), covariance, doubt / (1 + doubt), evidence
+        return means / np.sqrt(1 + doubts)[:, None], covariance, doubt / (1 + doubt), evidence
 
 
 def posterior(

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from scipy import linalg, sparse
 
 from coarselearn.common.arrays import Array
-from coarselearn.engine.shares.shapes import LANDMARKS, SHAPES
+from coarselearn.engine.members.process.shapes import LANDMARKS, SHAPES
 from coarselearn.numerics.chunks import row_slices
 from coarselearn.numerics.landmarks import whitener
 from coarselearn.numerics.scaling import Scaling, clipped_scaling, rank_scaling

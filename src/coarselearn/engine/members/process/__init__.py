@@ -1,0 +1,78 @@
+"""The process member: a Gaussian process seen through the groups' sums.
+
+A few dozen counts cannot tune a model by holding some out. This member weighs a handful of likely
+shapes by their marginal likelihood instead, and keeps its doubt about the weights.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from coarselearn.common.arrays import Array
+from coarselearn.engine.members.process.basis import Basis, basis_slices
+from coarselearn.engine.members.process.probit import Probit, ProbitProblem
+from coarselearn.engine.members.process.selection import select
+from coarselearn.engine.mix import Mix, Terms, held_out_of
+from coarselearn.engine.task import Task, chain_folds
+from coarselearn.numerics.landmarks import sample_rows
+from coarselearn.predictors.links import LogNormalCdf, TwoSided
+from coarselearn.predictors.records import Chain, Constant, Linear, Predictor, Stack, on_dense
+
+_TUNING_GROUPS = 2000
+
+
+@dataclass
+class Process:
+    """What the member leaves besides its terms."""
+
+    features: Predictor  # from `Features` to what the probit model reads
+    probit: Probit
+    held_out: Array  # (judged groups, c): counts predicted with every choice made without them
+    p_value: float
+
+
+def process_member(task: Task, mix: Mix, judged: Array) -> Process:
+    """Fit to the counts, and test for a signal on the groups numbered in `judged`."""
+    tallies = mix.sources.tallies
+    assert tallies is not None
+    X, folds = task.features.dense, chain_folds(mix)
+    X = X if X.shape[1] else np.zeros((len(X), 1))  # the overall shares are still in doubt
+    others = np.setdiff1d(np.arange(len(tallies)), judged)
+    some = np.append(judged, others[sample_rows(len(others), _TUNING_GROUPS // 2, task.random)])
+    tuning = tallies.select(some)
+    chosen = select(X, tuning, len(judged), task.random, task.map_)
+    task.tick()
+    features = _expand(chosen.basis, X, task)
+    rows = tuning.rows
+    trial = features if len(rows) == len(X) else features[rows]
+    correlation, scale = ProbitProblem(trial, chosen.prior, tuning[rows], task.map_).tune(
+        chosen.correlation
+    )
+    del trial  # it may be a copy of most of the features
+    task.tick()
+    probit, means = ProbitProblem(features, chosen.prior, tallies, task.map_).fit(
+        correlation, scale, folds
+    )
+    expand = on_dense(Stack([Constant(np.ones(1)), chosen.basis.predictor()]))
+    sides: list[Predictor] = [TwoSided()] if mix.classes == 2 else []
+
+    def record(coefficients: Array) -> Predictor:
+        logs = LogNormalCdf(float(coefficients[0]))
+        return Chain([expand, Linear(probit.mean), *sides, logs])
+
+    chains = np.array([[log_ndtr(Chain(sides)(features @ mean)) for mean in means]], np.float32)
+    mix.sources.correlation = correlation
+    mix.offer(Terms("process", held_out_of(chains, folds), np.ones(1), record, chains))
+    return Process(expand, probit, chosen.held_out, chosen.p_value)
+
+
+def _expand(basis: Basis, X: Array, task: Task) -> Array:
+    """The fit's one large array, filled in place and in single precision to keep it small."""
+    features = np.ones((len(X), basis.width + 1), np.float32)
+
+    def fill(chunk: slice) -> None:
+        features[chunk, 1:] = basis(X[chunk])
+
+    list(task.map_(fill, basis_slices(*X.shape)))
+    return features

@@ -1,0 +1,132 @@
+"""The trees member: gradient boosting on what the mix so far leaves unexplained.
+
+Each fold boosts without its own rows, and the model is the folds' mean. Where the other members
+have left nothing, the held-out loss does not fall, and the trees give up after two rounds.
+"""
+
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+from coarselearn.common.arrays import Array
+from coarselearn.engine.evidence import Evidence
+from coarselearn.engine.members.boosters import trees_of
+from coarselearn.engine.mix import Mix, Terms
+from coarselearn.engine.task import Task
+from coarselearn.numerics.simplex import softmax
+from coarselearn.predictors.records import Chain, Linear, Pick, Predictor
+
+_FEWEST_LABELS = 50
+_RATE = 0.2
+_ROUNDS = 500
+_PATIENCE = 4
+_LEAST_GAIN = 1e-3  # in so many rounds, for each label's worth of evidence
+_HEAD_START = 0.5  # from the whole of the mix, trees would spend their time undoing its errors
+OPTIONS: dict[str, Any] = {
+    "lambda_l2": 0.3,
+    "max_delta_step": 2,
+    "cat_smooth": 20,
+    "feature_fraction": 0.8,
+}
+
+
+def trees_member(task: Task, mix: Mix) -> None:
+    """Offer the trees, if they lower the held-out loss."""
+    X, evidence = task.features.native, mix.evidence
+    labels = float(np.minimum(evidence.weights * evidence.worth, 1).sum())
+    folds = mix.folds(4 if len(X) <= 100_000 else 2)
+    if not X.shape[1] or labels < _FEWEST_LABELS or not folds.any():
+        return
+    # Two classes need one tree a round, which moves their logits apart.
+    spread = np.eye(mix.classes, dtype=np.float32) if mix.classes > 2 else np.float32([[-0.5, 0.5]])
+    options = {
+        "objective": "none",
+        "num_class": len(spread),
+        "learning_rate": _RATE,
+        "num_leaves": int(np.clip(labels**0.5 / 3, 4, 24)),
+        "min_data_in_leaf": int(len(X) / labels) + 3,
+        "max_bin": int(np.clip(len(X) / 20, 24, 255)),
+        "bin_construct_sample_cnt": 50_000,
+        "feature_pre_filter": False,
+        "seed": task.random.randint(2**31 - 1),
+        **{"num_threads": 1, "force_col_wise": True, "metric": "None", "verbose": -1},
+    } | OPTIONS
+    if not (np.fmax.reduce(X) > np.fmin.reduce(X)).any():
+        return
+    categories = np.flatnonzero(task.features.categorical).tolist()
+    data = lightgbm.Dataset(X, np.zeros(len(X)), categorical_feature=categories, params=options)
+    logits, checkable = mix.logits(), mix.checkable
+    least = _LEAST_GAIN * float(checkable.weights @ checkable.worth)
+
+    def boost(start: Array, rounds: int) -> tuple[list[_Chain], float]:
+        chains = [
+            _Chain(data.construct(), options, folds == fold, start, spread, evidence, checkable)
+            for fold in range(folds.max() + 1)
+        ]
+        losses = [sum(chain.loss() for chain in chains)]
+        while len(losses) <= rounds:
+            losses.append(sum(task.map_(_Chain.step, chains)))
+            task.tick()
+            if min(losses[-_PATIENCE:]) > min(losses[:-_PATIENCE] or [np.inf]) - least:
+                break
+        return chains, losses[0] - min(losses)
+
+    if boost(logits, 2)[1] < least:
+        return
+    chains, _ = boost(_HEAD_START * logits, _ROUNDS)
+    held_out = np.empty((1, *logits.shape), np.float32)
+    for chain in chains:
+        held_out[0, chain.held] = chain.scores
+
+    def record(coefficients: Array) -> Predictor:
+        trees = trees_of([chain.booster for chain in chains])
+        return Chain([Pick("native"), trees, Linear(float(coefficients[0]) * spread)])
+
+    mix.shrink(_HEAD_START)
+    mix.offer(Terms("trees", held_out, np.ones(1), record))
+
+
+class _Chain:
+    """A booster that never sees the evidence of the `held` rows."""
+
+    def __init__(
+        self,
+        data: lightgbm.Dataset,
+        options: dict[str, Any],
+        held: Array,
+        start: Array,
+        spread: Array,
+        evidence: Evidence,
+        checkable: Evidence,
+    ) -> None:
+        seen, self.held = np.flatnonzero(~held), np.flatnonzero(held)
+        self.booster = lightgbm.Booster(options, data.subset(seen.tolist()))
+        self.booster.add_valid(data.subset(self.held.tolist()), "held")
+        self.scores = np.zeros_like(start[held])
+        self._spread, self._start, self._held_start = spread, start[seen], start[held]
+        self._seen, self._held = evidence[seen], checkable[self.held]
+        self._stiffness = (self._seen.weights * np.sqrt(self._seen.stiffness)).astype(np.float32)
+
+    def step(self) -> float:
+        """Add a round of trees, and return the held-out loss."""
+        self.booster.update(fobj=self._slopes)
+        self.booster.eval_valid(self._keep_scores)
+        return self.loss()
+
+    def loss(self) -> float:
+        return self._held.loss(softmax(self._held_start + self.scores))[0]
+
+    def _logits(self, raw: Array) -> Array:
+        return raw.reshape(len(raw), -1).astype(np.float32) @ self._spread
+
+    def _slopes(self, raw: Array, _: Any) -> tuple[Array, Array]:
+        proba = softmax(self._start + self._logits(raw))
+        curvature = self._stiffness[:, None] * proba * (1 - proba) + 1e-6
+        gradient = self._seen.gradient(proba)
+        outputs = slice(None) if len(self._spread) > 1 else 1
+        return gradient[:, outputs], curvature[:, outputs]
+
+    def _keep_scores(self, raw: Array, _: Any) -> tuple[str, float, bool]:
+        self.scores = self._logits(raw)
+        return "", 0.0, False
