@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from coarselearn.numerics.relevance import gradient_relevance, marginal_relevance
 from numpy.testing import assert_allclose
 from scipy.stats import norm, rankdata, zscore
 
@@ -50,22 +49,3 @@ def test_decorrelating_axes_leave_no_correlation():
     mixed = zscore(X + X[:, :1])
     points = mixed @ decorrelating_axes(mixed, np.array([4, 0, 2]))
     assert_allclose(np.corrcoef(points.T), np.eye(3), atol=1e-9)
-
-
-def test_marginal_relevance_finds_a_symmetric_effect_and_nothing_in_noise():
-    relevance = marginal_relevance(X, np.eye(2)[(abs(X[:, 3]) > 0.7).astype(int)])
-    assert relevance[3] > 20 * np.delete(relevance, 3).max()
-    assert_allclose(marginal_relevance(X, np.eye(2)[np.arange(400) % 2]), 1)
-
-
-def test_gradient_relevance_matches_finite_differences():
-    points, some = X[:50] * np.arange(1, 7), np.arange(5, 25)
-    coefficients = X[50:100, :2]
-
-    def values(shift):
-        return gaussian_kernel(points[some] + shift, points, 0.01) @ coefficients
-
-    squares = np.array([((values(step) - values(-step)) ** 2).sum() for step in 1e-4 * np.eye(6)])
-    slopes, no_chance = gaussian_kernel(points[some], points, 0.01), (coefficients, coefficients)
-    relevance = gradient_relevance(points, some, slopes, coefficients, no_chance)
-    assert_allclose(relevance / relevance[0], squares / squares[0], rtol=1e-5)

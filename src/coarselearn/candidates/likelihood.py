@@ -59,9 +59,9 @@ def miss_rate(inside: Array, outside: Array, weights: Array) -> float:
 def miss_range(proba: Array, mask: Mask, weights: Array, estimate: float) -> tuple[float, float]:
     """The least and the most that the share of sets that miss can be, as far as the data show.
 
-    A miss looks like a hard row. The `estimate` blames the features for all that they can explain.
-    The upper end blames the sets whenever the model is fairly sure of a class outside them: it is
-    that share among the surer half of the rows, plus two standard errors.
+    A miss looks like a hard row. The lower end, the `estimate`, blames the features for all that
+    they can explain. The upper end blames the sets whenever the model is fairly sure of a class
+    outside them, as it is for half of the rows. Both move outwards by two standard errors.
     """
     rows = np.flatnonzero(weights)
     sure = rows[np.argsort(-proba[rows].max(axis=1), kind="stable")[: (len(rows) + 1) // 2]]
@@ -69,4 +69,4 @@ def miss_range(proba: Array, mask: Mask, weights: Array, estimate: float) -> tup
         return 0.0, 0.0
     outside = np.average(~mask[sure, proba[sure].argmax(axis=1)], weights=weights[sure])
     margin = 2 * np.sqrt(outside * (1 - outside) / len(sure)) + 3 / len(sure)
-    return min(estimate, float(outside)), float(np.clip(outside + margin, estimate, 1))
+    return max(estimate - float(margin), 0.0), float(np.clip(outside + margin, estimate, 1))

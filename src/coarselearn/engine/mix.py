@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from coarselearn.common.arrays import Array
 from coarselearn.engine.evidence import Evidence
 from coarselearn.engine.sources import Sources
-from coarselearn.numerics.simplex import softmax
+from coarselearn.numerics.simplex import row_sums, softmax
 from coarselearn.predictors import records
 from coarselearn.predictors.links import Softmax
 from coarselearn.predictors.records import Chain, Constant, Predictor
@@ -127,6 +127,12 @@ class Mix:
         parts = np.split((found.x * unit).astype(np.float32), ends)
         self.coefficients = dict(zip(self.terms, parts, strict=True))
         self.sources.learn(softmax(self.logits()))
+
+    def promise(self, term: Array) -> float:
+        """About how much the best multiple of held-out logits (n, c) would lower the loss."""
+        by_row = row_sums(self.checkable.gradient(softmax(self.logits())) * term)
+        slopes = np.bincount(self.blocks, by_row)
+        return float(min(slopes.sum(), 0) ** 2 / (2 * slopes @ slopes + 1e-12))
 
     def shrink(self, factor: float) -> None:
         """Make room for a member that was fitted on top of this much of the mix."""

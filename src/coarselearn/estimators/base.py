@@ -25,6 +25,7 @@ from coarselearn.votes import Known
 class EngineClassifier(Probabilistic):
     """A subclass's `fit` reads `y`, runs the engine, and ends with `_keep`."""
 
+    label_proba_: Array
     class_weight: ClassWeight
     n_jobs: Jobs
     verbose: bool | None
@@ -42,12 +43,12 @@ class EngineClassifier(Probabilistic):
         self, fit: Fit, sources: Sources, plain: Predictor, held_out: Array, weights: Array
     ) -> None:
         """Set the common attributes, given `label_proba_` and the probabilities before any tilt."""
-        self.class_prior_ = np.average(self.label_proba_, axis=0, weights=weights)  # type: ignore[attr-defined]
+        self.class_prior_ = np.average(self.label_proba_, axis=0, weights=weights)
         self.class_weight_ = self._weights_for(self.class_prior_, len(sources.weights))
         self.predictor_ = Chain([plain, Tilt(self.class_weight_)])
         self.held_out_proba_ = normalised(held_out * self.class_weight_)
         self.members_ = fit.members
-        vars(self).pop("annotators_", None)  # of an earlier fit
+        self.__dict__.pop("annotators_", None)  # of an earlier fit
         if sources.voters is not None:
             self.annotators_ = sources.voters.annotators()
 

@@ -11,6 +11,7 @@ from coarselearn.common.arrays import Array
 from coarselearn.common.parameters import Seed
 from coarselearn.engine.fit import MEMBERS, fit_engine
 from coarselearn.engine.members.process import Process, process_member
+from coarselearn.engine.task import Member
 from coarselearn.engine.trust import blocks_of, judge, judged_groups, shuffle_test
 from coarselearn.estimators.base import EngineClassifier, read_blocks, sources_of
 from coarselearn.features.views import Features
@@ -99,7 +100,7 @@ class ProportionClassifier(ShareLearner, EngineClassifier):
         sources, random = sources_of(target), check_random_state(self.random_state)
         judged = judged_groups(target, random)
         given = None if blocks is None else read_blocks(blocks, np.ones(len(target), bool))
-        members = {"process": partial(process_member, judged=judged), **MEMBERS}
+        members: dict[str, Member] = {"process": partial(process_member, judged=judged), **MEMBERS}
         fit = fit_engine(features, sources, blocks_of(target, given), members, self)
         process: Process = fit.results["process"]
 

@@ -90,7 +90,7 @@ def _support(known: Known) -> Mask:
     if known.votes is None:
         return known.mask
     voted = known.votes.tally() > 0
-    by_votes = known.mask.all(axis=1) & voted.any(axis=1)
+    by_votes = np.asarray(known.mask.all(axis=1) & voted.any(axis=1))
     return np.where(by_votes[:, None], voted, known.mask | voted)
 
 

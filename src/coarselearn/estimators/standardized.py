@@ -64,6 +64,11 @@ class Standardized(MetaEstimatorMixin, WeakClassifier):
         """The estimator's belief about each training row, if it keeps one."""
         return self.estimator_.label_proba_
 
+    @property
+    def annotators_(self) -> Any:
+        """The estimator's table of annotators, if it learnt from votes."""
+        return self.estimator_.annotators_
+
     def predict(self, X: Any) -> NDArray[Any]:
         """The estimator's class for each row."""
         return self._delegate("predict", X)

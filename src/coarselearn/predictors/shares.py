@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from coarselearn.common.arrays import Array
+from coarselearn.common.spelling import counted
 from coarselearn.features.views import Features
 from coarselearn.predictors.links import NormalCdf
 from coarselearn.predictors.records import Predictor, evaluate
@@ -37,20 +38,28 @@ class Trust:
     given: Array
     predicted: Array
 
-    def __str__(self) -> str:
-        groups = f"{len(self.ids):,} group{'s' * (len(self.ids) > 1)}"
-        finding = {
+    @property
+    def headline(self) -> str:
+        """The verdict, as a sentence."""
+        return {
             "signal": "Signal: the features predict the shares of held-out groups.",
             "no signal": "No signal: held-out shares are not clearly better predicted by the "
             "features than by the overall share.",
             "too few groups to tell": "Too few groups to tell whether the features predict shares.",
         }[self.verdict]
+
+    @property
+    def details(self) -> str:
+        """The figures behind the verdict, and what they do not show."""
         return (
-            f"{finding} Over {groups}, R² is {self.r2:.2f} (0 is always predicting the overall "
-            f"share, 1 is perfect; p = {self.p_value:.2g} against shuffled shares). "
+            f"Over {counted(len(self.ids), 'group')}, R² is {self.r2:.2f} (0 is always predicting "
+            f"the overall share, 1 is perfect; p = {self.p_value:.2g} against shuffled shares). "
             "This validates totals, not rows: a model can get groups' shares right and single "
             "rows wrong. To check rows, audit it against a few true labels."
         )
+
+    def __str__(self) -> str:
+        return f"{self.headline} {self.details}"
 
 
 @dataclass

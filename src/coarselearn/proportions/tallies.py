@@ -40,8 +40,8 @@ class Tallies:
         member, people = y.member.astype(np.float32), y.people[:, None].astype(float)
         if y.weights is not None:
             member.data *= y.weights[member.indices]
-        amounts = (shares * people for shares in (y.shares, y.low, y.high))
-        return cls(member, *amounts, y.variance[:, None] * people**2, y.grouping)  # type: ignore[call-arg, arg-type]
+        counts, low, high = (shares * people for shares in (y.shares, y.low, y.high))
+        return cls(member, counts, low, high, y.variance[:, None] * people**2, y.grouping)
 
     def __len__(self) -> int:
         return len(self.counts)

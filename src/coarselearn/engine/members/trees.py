@@ -1,7 +1,7 @@
 """The trees member: gradient boosting on what the mix so far leaves unexplained.
 
-Each fold boosts without its own rows, and the model is the folds' mean. Where the other members
-have left nothing, the held-out loss does not fall, and the trees give up after two rounds.
+Each fold boosts without its own rows, and the model is the folds' mean. A trial of a few rounds
+comes first: where the other members have left nothing to find, the trees stop there.
 """
 
 from typing import Any
@@ -19,7 +19,8 @@ from coarselearn.predictors.records import Chain, Linear, Pick, Predictor
 
 _FEWEST_LABELS = 50
 _RATE = 0.2
-_ROUNDS = 500
+_ROUNDS, _TRIAL_ROUNDS = 500, 3
+_LEAST_PROMISE = 2.0  # two standard errors
 _PATIENCE = 4
 _LEAST_GAIN = 1e-3  # in so many rounds, for each label's worth of evidence
 _HEAD_START = 0.5  # from the whole of the mix, trees would spend their time undoing its errors
@@ -39,7 +40,7 @@ def trees_member(task: Task, mix: Mix) -> None:
     if not X.shape[1] or labels < _FEWEST_LABELS or not folds.any():
         return
     # Two classes need one tree a round, which moves their logits apart.
-    spread = np.eye(mix.classes, dtype=np.float32) if mix.classes > 2 else np.float32([[-0.5, 0.5]])
+    spread = np.array(np.eye(mix.classes) if mix.classes > 2 else [[-0.5, 0.5]], np.float32)
     options = {
         "objective": "none",
         "num_class": len(spread),
@@ -59,7 +60,7 @@ def trees_member(task: Task, mix: Mix) -> None:
     logits, checkable = mix.logits(), mix.checkable
     least = _LEAST_GAIN * float(checkable.weights @ checkable.worth)
 
-    def boost(start: Array, rounds: int) -> tuple[list[_Chain], float]:
+    def boost(start: Array, rounds: int) -> tuple[list[Any], Array]:
         chains = [
             _Chain(data.construct(), options, folds == fold, start, spread, evidence, checkable)
             for fold in range(folds.max() + 1)
@@ -70,21 +71,21 @@ def trees_member(task: Task, mix: Mix) -> None:
             task.tick()
             if min(losses[-_PATIENCE:]) > min(losses[:-_PATIENCE] or [np.inf]) - least:
                 break
-        return chains, losses[0] - min(losses)
+        held_out = np.empty_like(start)
+        for chain in chains:
+            held_out[chain.held] = chain.scores
+        return [chain.booster for chain in chains], held_out
 
-    if boost(logits, 2)[1] < least:
+    if mix.promise(boost(logits, _TRIAL_ROUNDS)[1]) < max(least, _LEAST_PROMISE):
         return
-    chains, _ = boost(_HEAD_START * logits, _ROUNDS)
-    held_out = np.empty((1, *logits.shape), np.float32)
-    for chain in chains:
-        held_out[0, chain.held] = chain.scores
+    boosters, held_out = boost(_HEAD_START * logits, _ROUNDS)
 
     def record(coefficients: Array) -> Predictor:
-        trees = trees_of([chain.booster for chain in chains])
+        trees = trees_of(boosters)
         return Chain([Pick("native"), trees, Linear(float(coefficients[0]) * spread)])
 
     mix.shrink(_HEAD_START)
-    mix.offer(Terms("trees", held_out, np.ones(1), record))
+    mix.offer(Terms("trees", held_out[None], np.ones(1), record))
 
 
 class _Chain:
@@ -125,7 +126,7 @@ class _Chain:
         curvature = self._stiffness[:, None] * proba * (1 - proba) + 1e-6
         gradient = self._seen.gradient(proba)
         outputs = slice(None) if len(self._spread) > 1 else 1
-        return gradient[:, outputs], curvature[:, outputs]
+        return np.asfortranarray(gradient[:, outputs]), np.asfortranarray(curvature[:, outputs])
 
     def _keep_scores(self, raw: Array, _: Any) -> tuple[str, float, bool]:
         self.scores = self._logits(raw)

@@ -28,7 +28,8 @@ class Training:
     @classmethod
     def of(cls, features: Features, mix: Mix, labels: Array) -> Self:
         worth = mix.evidence.worth
-        weights = mix.evidence.weights * (worth / np.sqrt(worth + 1 / mix.classes) + 1e-4)
+        weights = mix.evidence.weights * worth / np.sqrt(worth + 1 / mix.classes)
+        weights += 1e-4 * weights.mean() + 1e-9
         return cls(features.dense, labels, weights, mix.blocks, features.sources)
 
     def __getitem__(self, rows: Array) -> Self:

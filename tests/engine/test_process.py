@@ -1,17 +1,15 @@
-"""The parts of ProportionClassifier, each against a slow and literal calculation."""
+"""The parts of the process member, each against a slow and literal calculation."""
 
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
-from coarselearn.engine.members.process.self_training import RIDGES, LeaveOneOutRidge
-from coarselearn.proportions.matching import match_counts
 from scipy import sparse, stats
-from scipy.special import expit, logit, logsumexp, ndtr, softmax
+from scipy.special import logsumexp, ndtr, softmax
 
 from coarselearn import GroupShares
-from coarselearn.engine.members.process import evidence
+from coarselearn.engine.members.process import weighing as evidence
 from coarselearn.engine.members.process.basis import Basis
 from coarselearn.engine.members.process.probit import ProbitProblem, as_gaussian, posterior
 from coarselearn.numerics.spectrum import principal_axes
@@ -103,7 +101,7 @@ def test_the_probit_posterior_is_near_the_exact_one(rng):
     labels = (rng.random(600) < ndtr(x - 0.4)).astype(int)
     y = draw_shares(None, labels, [0, 1], size=None, column=np.arange(600) // 6, rng=rng)
     features, tallies = np.c_[np.ones(600), x].astype(np.float32), Tallies.of(y)
-    probit, _ = ProbitProblem(features, np.ones(1), tallies, map).fit(0, 2.0)
+    probit, _ = ProbitProblem(features, np.ones(1), tallies, map).fit(0, 2.0, np.zeros(600, int))
 
     weights = np.array(list(product(np.linspace(-1, 0.2, 25), np.linspace(0.2, 2.2, 25))))
     chances = np.zeros((len(weights), 100, 7))
@@ -131,31 +129,3 @@ def test_overlap_counts_a_repeated_grouping_twice():
     twice = GroupShares(pd.DataFrame({"a": ids, "b": ids}), [shares, shares])
     np.testing.assert_allclose(Tallies.of(twice).repeats, 2)
     np.testing.assert_allclose(Tallies.of(GroupShares(ids, shares)).repeats, 1)
-
-
-def test_matching_shifts_logits_to_a_count_into_a_range_or_part_of_the_way(rng):
-    p, ids = rng.uniform(0.3, 0.7, 40), np.arange(40) // 10
-    y = GroupShares.from_counts(
-        ids, {0: 8, 1: "1-2", 2: "2-9", 3: 9}, noise={0: 0, 1: 0, 2: 0, 3: 2}
-    )
-    matched = match_counts(np.c_[1 - p, p], Tallies.of(y), 100)[:, 1]
-    shifts = (logit(matched) - logit(p)).reshape(4, 10)
-    np.testing.assert_allclose(shifts.std(axis=1), 0, atol=1e-5)
-    totals = matched.reshape(4, 10).sum(axis=1)
-    np.testing.assert_allclose(totals[:3], [8, 2, p[20:30].sum()], atol=1e-4)
-    # With Gaussian noise, the shift is the slope of the count's log likelihood.
-    assert shifts[3, 0] == pytest.approx((9 - totals[3]) / 4, abs=1e-4)
-
-
-def test_leave_one_out_scores_are_those_of_refits(rng):
-    features, prior = rng.normal(size=(30, 5)).astype(np.float32), rng.random(5)
-    targets = expit(features[:, :2] + rng.normal(size=(30, 2))) - 0.5
-
-    def refitted(ridge, row):
-        others, known = np.delete(features, row, 0), np.delete(targets, row, 0)
-        gram = others.T @ others + np.diag(ridge / prior)
-        return features[row] @ np.linalg.solve(gram, others.T @ known)
-
-    options = [np.array([refitted(ridge, row) for row in range(30)]) for ridge in RIDGES]
-    best = min(options, key=lambda scores: ((scores - targets) ** 2).sum())
-    np.testing.assert_allclose(LeaveOneOutRidge(features, prior).fit(targets)[1], best, atol=1e-5)
