@@ -61,6 +61,8 @@ def finding(contest: Contest) -> Finding:
     if leader != FLOOR:
         floor = means.get(FLOOR, contest.guessing.mean())
         details.append(f"Always guessing the majority gets {metric.show(floor)}%.")
+        if alarming and metric.sign * (means[leader] - floor) > _LEAST_LEAD:
+            details.append("That gap could be noise; more folds or repeats would tell.")
     if CEILING in means and leader != CEILING:
         details.append(f"A learner given the true labels gets {metric.show(means[CEILING])}%.")
     details += _against_published(contest)
