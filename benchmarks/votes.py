@@ -102,6 +102,6 @@ def _simulated() -> Table:
             rows += [{"crowd": crowd} | row for row in scores]
     method = (
         f"The mean over {', '.join(_SETS)}, on the first fold of the standard split. The "
-        "annotators are right 70% of the time on average, and differ in skill and in their mistakes."
+        "annotators are right 70% of the time on average, and differ in skill and mistakes."
     )
     return Table("Simulated annotators", method, _means(rows, ["crowd", "method"]))

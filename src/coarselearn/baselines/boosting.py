@@ -4,7 +4,6 @@ It is what a LightGBM user would write in an afternoon, with one set of settings
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Self
 
 import lightgbm
@@ -15,6 +14,7 @@ from sklearn.utils import Tags
 from coarselearn.candidates.scores import row_log_likelihoods, within_sets
 from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError
+from coarselearn.engine.members.boosters import trees_of
 from coarselearn.features.views import Features
 from coarselearn.learners.base import Probabilistic
 from coarselearn.learners.candidates import CandidateLearner
@@ -171,9 +171,5 @@ def _boost(
         feval=lambda scores, _: ("loss", loss(scores), False),
     )
     return Chain(
-        [Pick("native"), partial(_raw_scores, booster), Linear(to_logits, start), Softmax()]
+        [Pick("native"), trees_of([booster]), Linear(to_logits, start), Softmax()]
     )
-
-
-def _raw_scores(booster: lightgbm.Booster, rows: Array) -> Array:
-    return np.reshape(booster.predict(rows, raw_score=True, num_threads=1), (len(rows), -1))

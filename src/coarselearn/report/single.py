@@ -29,11 +29,8 @@ def write_model_report(
 
     `more` are further sections, which come first.
     """
-    headline, _, rest = " ".join(quality[0].split()).partition(". ")
     alarming = hasattr(model, "trust_") and model.trust_.verdict != "signal"
-    finding = Finding(
-        "How far to trust it", headline.rstrip(".") + ".", [rest, *quality[1:]], alarming
-    )
+    finding = Finding("How far to trust it", quality[0], quality[1:], alarming)
     with rc_context(STYLE):
         evidence = list(_evidence(model, data, name, belief))
         crowd = list(_annotators(model, data))
