@@ -58,9 +58,7 @@ METHODS = {
     "ipal": _candidates("baselines.ipal.IPAL", 0.02, pairwise=True),
     "plaggd": _candidates("baselines.plaggd.PLAGGD", 0.2, pairwise=True),
     "proden": _candidates("baselines.proden.PRODEN", 0.4),
-    "set_boosting": _candidates(
-        "baselines.boosting.SetBoosting", 0.3, scales_itself=True, storable=False
-    ),
+    "set_boosting": _candidates("baselines.boosting.SetBoosting", 0.3, scales_itself=True),
     "majority_vote": _candidates("baselines.aggregation.MajorityVote", 0.01),
     "dawid_skene": _candidates("baselines.aggregation.DawidSkene", 0.03),
     "proportion_classifier": _shares(
@@ -76,9 +74,7 @@ METHODS = {
     "invcal": _shares("baselines.invcal.InvCal", 0.01),
     "alter_svm": _shares("baselines.alter_svm.AlterSVM", 0.8, pairwise=True),
     "soft_logistic": _shares("baselines.soft_logistic.SoftLogistic", 0.003),
-    "share_boosting": _shares(
-        "baselines.boosting.ShareBoosting", 0.05, scales_itself=True, storable=False
-    ),
+    "share_boosting": _shares("baselines.boosting.ShareBoosting", 0.05, scales_itself=True),
     "majority": Method("coarselearn.baselines.majority.Majority", "either", effort=0.003),
     "supervised": Method(
         "coarselearn.estimators.candidate_classifier.CandidateClassifier",

@@ -170,6 +170,4 @@ def _boost(
         valid_sets=[data.create_valid(held.native, np.zeros(len(held)))],
         feval=lambda scores, _: ("loss", loss(scores), False),
     )
-    return Chain(
-        [Pick("native"), trees_of([booster]), Linear(to_logits, start), Softmax()]
-    )
+    return Chain([Pick("native"), trees_of([booster]), Linear(to_logits, start), Softmax()])
