@@ -3,6 +3,7 @@ import json
 
 from coarselearn.datasets.crosstab_files import ELECTIONS
 from coarselearn.experiment.fingerprint import code_digest, digest
+from coarselearn.experiment.status import say
 
 DOWNLOADS |= {each.file: each for each in ELECTIONS.values()}
 for name in study.config.running("elections"):
@@ -60,3 +61,4 @@ rule compare_elections:
     run:
         scores = election_scores(wildcards)
         study.work("report.elections:write_comparison", input, output, log, scores=scores)
+        say(f"The results are in {output.page} and {output.summary}.")

@@ -67,10 +67,10 @@ def crosstab(
 
         first = {"share_columns": subgroup_columns, "where": subgroup_where, "unit": subgroup_unit}
         second = {"share_columns": class_columns, "where": class_where, "unit": class_unit}
-        second["sheet"] = class_sheet or common["sheet"]
+        sheet = {"sheet": class_sheet} if class_sheet else {}
         crosstab(
             Side.of("subgroup", subgroups, common | first),
-            Side.of("class", classes or subgroups, common | second),
+            Side.of("class", classes or subgroups, common | second | sheet),
             group,
             scale=scale,
             level=level,

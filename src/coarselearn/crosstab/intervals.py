@@ -35,7 +35,7 @@ def log_odds(tables: Array) -> Array:
 
 def chance_variance(tables: Array) -> Array:
     """Of each cell's count, given the margins. It is also the count's slope in its log odds."""
-    return 1 / sum(1 / corner for corner in _corners(tables))
+    return 1 / (1 / np.array(_corners(tables))).sum(axis=0)
 
 
 def shifted(tables: Array, shift: Array) -> Array:

@@ -41,11 +41,11 @@ class _Direction:
 def find_pattern(margins: Margins) -> Pattern:
     """Regress each margin on the other, average the two tables, and shrink their odds ratios."""
     x, y = _well_known(margins)
-    rows, columns = x.any(axis=0), y.any(axis=0)
-    shape = len(rows), len(columns)
+    rows, columns = np.flatnonzero(x.any(axis=0)), np.flatnonzero(y.any(axis=0))
+    shape = x.shape[1], y.shape[1]
     # A cell of which no group tells anything may be anywhere within its bounds.
     odds, doubt = np.ones(shape), np.full(shape, 100.0)
-    if len(x) < 2 or min(rows.sum(), columns.sum()) < 2:
+    if len(x) < 2 or min(len(rows), len(columns)) < 2:
         return Pattern(odds, doubt, 0.0)
     x, y = x[:, rows], y[:, columns]
 

@@ -163,10 +163,10 @@ def _frame(values: Array, margins: Margins) -> pd.DataFrame:
     shape, keys = values.shape[1:], {}
     names = {"group": margins.groups[: shape[0]], "subgroup": margins.x.names}
     for axis, (key, index) in enumerate((names | {"class": margins.y.names}).items()):
-        codes = np.indices(shape, np.int32, sparse=True)[axis]
+        place = np.indices(shape, sparse=True)[axis]
         # A missing id, as of the rows in no group, cannot be a category.
         numbers, categories = pd.factorize(index.to_numpy())
-        codes = np.broadcast_to(numbers.astype(np.int32)[codes], shape).ravel()
+        codes = np.broadcast_to(numbers.astype(np.int32)[place], shape).ravel()
         keys[key] = pd.Categorical.from_codes(codes, pd.Index(categories, tupleize_cols=False))
     columns = dict(zip(COLUMNS, values.reshape(len(COLUMNS), -1), strict=True))
     return pd.DataFrame(keys | columns, copy=False)

@@ -19,12 +19,12 @@ from scipy.special import softmax
 
 from coarselearn.common.arrays import Array
 
-_FREEDOM = 8.0  # of Student's t, so that a few odd groups do not decide
+_FREEDOM = 12.0  # of Student's t, so that a few odd groups do not decide
 _ODDS_SD = 1.5  # prior spread of a cell's log odds ratio
 _PSEUDO_PEOPLE = 0.4  # in each cell
 _LEANING, _LEANING_GROUPS = 0.12, 3.0  # the prior guess at s, and how many groups it is worth
 _CONTEXT = 0.4  # the spread of B, over s
-_SCALE_WEIGHT = 1.5  # the scale counts for more than the centre, which B can mislead
+_SCALE_WEIGHT = 2.0  # the scale counts for more than the centre, which B can mislead
 _MOST_STEPS, _TOLERANCE = 40, 0.02
 
 

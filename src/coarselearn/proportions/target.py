@@ -349,7 +349,8 @@ class GroupShares:
         """Every group's shares. A cut group, whose people are not known, gets NaN."""
         if self._table is None:
             shape, people = (len(self.ids), len(self.classes)), self.people
-            table = ShareTable(*np.full((3, *shape), np.nan), variance=np.zeros(shape[0]))
+            shares, low, high = np.full((3, *shape), np.nan)
+            table = ShareTable(shares, low, high, np.zeros(len(shares)))
             exact = self._source < 0
             for values in table[:3]:
                 values[exact] = np.arange(shape[1]) == self._position[exact, None]

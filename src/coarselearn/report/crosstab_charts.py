@@ -92,7 +92,7 @@ def tomography(table: Crosstab) -> Picture:
     axis.add_collection(LineCollection(list(lines), color=GREY, linewidth=0.7, alpha=0.5))
     low, share, high = (_grid(table, name)[:, :1] for name in ("low", "share", "high"))
     reach = np.stack([share - low, high - share], axis=1)
-    axis.errorbar(*share, reach[1], reach[0], "o", color="black", ecolor=BLUE, elinewidth=3)
+    axis.errorbar(share[0], share[1], reach[1], reach[0], "ko", ecolor=BLUE, elinewidth=3)
     across, up = (f"{shortened(y.names[0])}, among {shortened(name, 30)}" for name in x.names)
     axis.set(xlim=(0, 1), ylim=(0, 1), aspect=1, xlabel=across, ylabel=up)
     _in_percents(axis, 5)
