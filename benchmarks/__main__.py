@@ -14,6 +14,7 @@ SECTIONS = {
     "candidate_methods": "Published methods for candidate sets",
     "proportion_classifier": "ProportionClassifier",
     "proportion_methods": "Published methods for group shares",
+    "crosstab": "Crosstabs",
     "commands": "Commands",
     "pipeline": "Pipeline",
 }
