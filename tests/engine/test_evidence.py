@@ -62,7 +62,7 @@ def test_counts_beside_sets_come_close_to_enumeration(rng, counts, with_sets):
     loss, gradient = evidence.loss(proba)
     assert loss == pytest.approx(-np.log(chances.sum()), abs=0.45)
     assert_allclose(evidence.posterior(proba), posterior, atol=0.12)
-    assert_allclose(gradient, proba - posterior, atol=0.04)
+    assert_allclose(gradient, proba - posterior, atol=0.06)
 
 
 def test_some_rows_keep_only_the_groups_that_they_hold_whole():

@@ -1,11 +1,10 @@
 """The loops of predicting. They stand apart because Numba is slow to import."""
 
-from numba import njit
-
 from coarselearn.common.arrays import Array
+from coarselearn.common.jit import njit
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(nogil=True, fastmath=True)
 def add_gaps(rows: Array, columns: Array, out: Array) -> None:
     """Add to out (n, m) the city-block distances between rows (n, d) and columns (d, m)."""
     # The inner loop runs along the m points and so vectorises, which SciPy's cdist does not.
@@ -16,7 +15,7 @@ def add_gaps(rows: Array, columns: Array, out: Array) -> None:
                 out[i, j] += abs(value - columns[k, j])
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def add_leaves(
     rows: Array,
     roots: Array,

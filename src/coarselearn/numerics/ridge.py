@@ -37,10 +37,9 @@ class ExactRidge:
         self._folds = [np.flatnonzero(folds == fold) for fold in range(folds.max(initial=-1) + 1)]
         self._roots, self._downdates, self._block_inverses = [], [], []
         for rows in [*self._folds, np.empty(0, int)]:
-            band = A[rows]
-            root = np.linalg.inv(np.linalg.cholesky(band[:, rows]))
+            root, downdate = _downdate(A, rows)
             self._roots.append(root)
-            self._downdates.append(downdate := band.T @ root.T)
+            self._downdates.append(downdate)
             seen = np.setdiff1d(np.arange(len(A)), rows, assume_unique=True)
             self._block_inverses.append(_block_inverses(A, downdate, seen, blocks))
 
@@ -62,17 +61,29 @@ class ExactRidge:
         return scores
 
 
+def _downdate(A: Array, rows: Array) -> tuple[Array, Array]:
+    """The triangular R with Rᵀ R = A_FF⁻¹, and G = A_·F Rᵀ."""
+    band = A[rows]
+    if not len(rows):
+        return band[:, rows], band.T
+    factor = linalg.cholesky(band[:, rows], lower=True, check_finite=False)
+    root = linalg.get_lapack_funcs("trtri", [A])(factor, lower=True)[0]
+    multiply = linalg.get_blas_funcs("trmm", [A])
+    return root, multiply(1, root, band.T, side=1, lower=True, trans_a=True, overwrite_b=True)
+
+
 def _block_inverses(A: Array, G: Array, rows: Array, blocks: Array) -> sparse.csr_array:
     """The inverses of the diagonal blocks of A − G Gᵀ among some rows, as one (n, n) matrix."""
     order = rows[np.argsort(blocks[rows], kind="stable")]
     sizes = np.bincount(blocks)[blocks[order]]
-    parts = [(np.empty(0, A.dtype), np.empty(0, int), np.empty(0, int))]
-    for size in np.unique(sizes):
+    single = order[sizes == 1]
+    diagonal = A.diagonal() - np.einsum("ij,ij->i", G, G)
+    parts = [(1 / diagonal[single], single, single)]
+    for size in np.unique(sizes[sizes > 1]):
         members = order[sizes == size].reshape(-1, size)
         own = A[members[:, :, None], members[:, None]]
         own -= G[members] @ G[members].transpose(0, 2, 1)
-        inverses = np.linalg.inv(own) if size > 1 else 1 / own
-        parts.append((inverses, members.repeat(size, axis=1), np.tile(members, size)))
+        parts.append((np.linalg.inv(own), members.repeat(size, axis=1), np.tile(members, size)))
     values, *place = (np.concatenate(part, axis=None) for part in zip(*parts, strict=True))
     return sparse.csr_array((values, tuple(place)), shape=A.shape)
 

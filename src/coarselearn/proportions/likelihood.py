@@ -9,9 +9,9 @@ It is exact for a group of one, and good for rare classes, where a normal approx
 """
 
 import numpy as np
-from numba import njit
 
 from coarselearn.common.arrays import Array
+from coarselearn.common.jit import njit
 from coarselearn.proportions.tallies import Tallies
 
 _TOLERANCE = 1e-6
@@ -37,7 +37,7 @@ def log_roughness(belief: Array, tallies: Tallies, noise: Array) -> tuple[float,
     return value, gradient
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(nogil=True, fastmath=True)
 def _tilt(
     belief: Array,
     tilts: Array,
@@ -85,7 +85,7 @@ def _tilt(
             break
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(nogil=True, fastmath=True)
 def _roughness(
     belief: Array,
     gradient: Array,
