@@ -2,8 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 
 import chardet
@@ -18,7 +18,8 @@ from coarselearn.features.written.cells import Cells
 from coarselearn.tables.header import HEAD_ROWS, column_names, header_among
 from coarselearn.tables.source import FileOptions
 
-CHUNK_BYTES = 2**24
+CHUNK_BYTES = 2**26
+_PARSE_BYTES = 2**20  # Arrow is quickest on what fits in the cache; no row may be longer
 _SAMPLE_CHARACTERS = 8_000  # CleverCSV is slow
 _NUMBER = r"\s*[+-]?[0-9.,]+\s*"
 _QUOTE_MEND = "Close or remove its quote, or give --quotes literal if no quote encloses a cell."
@@ -28,7 +29,7 @@ def text_chunks(path: Path, options: FileOptions, expected: Sequence[str]) -> It
     """Every cell as text, so that no chunk takes a column for another type than the last did."""
     encoding = options.encoding or _encoding_of(path)
     with path.open(encoding=encoding, newline="") as file:
-        head = list(islice(iter(lambda: file.readline(CHUNK_BYTES), ""), HEAD_ROWS))
+        head = list(islice(iter(lambda: file.readline(16 * _PARSE_BYTES), ""), HEAD_ROWS))
     if len(head) < 2:
         return
     delimiter = {"tab": "\t"}.get(options.delimiter or "", options.delimiter) or _delimiter_of(head)
@@ -51,7 +52,7 @@ def text_chunks(path: Path, options: FileOptions, expected: Sequence[str]) -> It
         pa.OSFile(str(path)),
         arrow_csv.ReadOptions(
             use_threads=False,
-            block_size=CHUNK_BYTES,
+            block_size=min(max(_PARSE_BYTES, 16 * max(map(len, head))), CHUNK_BYTES),
             skip_rows=lines_read[header],
             column_names=names,
             encoding=encoding,
@@ -71,7 +72,7 @@ def text_chunks(path: Path, options: FileOptions, expected: Sequence[str]) -> It
     )
     start, notes = lines_read[header] + 1, list[str]()
     held: Cells | None = None  # until it is known whether it is the last
-    for batch in filter(len, batches):
+    for batch in _gathered(batches):
         numbers = np.arange(start, start + batch.num_rows + len(ragged))
         numbers = np.setdiff1d(numbers, [row.number for row in ragged], assume_unique=True)
         frame = batch.to_pandas().set_axis(numbers[: batch.num_rows].astype(int))
@@ -83,7 +84,8 @@ def text_chunks(path: Path, options: FileOptions, expected: Sequence[str]) -> It
             yield held
         held = Cells(path, frame, delimiter == ",", options.missing, notes)
         for name, column in zip(names, batch.columns, strict=True):
-            if b"\n" in bytes(column.buffers()[2] or b""):  # far quicker than asking each cell
+            # Searching the bytes is far quicker than asking each cell.
+            if any(b"\n" in bytes(piece.buffers()[2] or b"") for piece in column.chunks):
                 _refuse_swallowed_rows(held, name, delimiter)
     below = [row for row in ragged if row.text.replace(delimiter, "").strip()]
     if below and (held is None or _may_be_data(below[0], delimiter)):
@@ -96,16 +98,30 @@ def text_chunks(path: Path, options: FileOptions, expected: Sequence[str]) -> It
         yield held.rows(held.frame.index <= min([end, *(row.number for row in below[:1])]))
 
 
+def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    held: list[pa.RecordBatch] = []
+    size = 0
+    for batch in filter(len, batches):
+        held.append(batch)
+        if (size := size + batch.get_total_buffer_size()) >= CHUNK_BYTES:
+            yield pa.Table.from_batches(held)
+            held, size = [], 0
+    if held:
+        yield pa.Table.from_batches(held)
+
+
 def _encoding_of(path: Path) -> str:
     with path.open("rb") as file:
-        sample = file.read(4 * CHUNK_BYTES)
+        pieces = iter(lambda: file.read(_PARSE_BYTES) + file.readline(_PARSE_BYTES), b"")
+        head = next(pieces)
+        sample = next(filterfalse(bytes.isascii, chain([head], pieces)), head)
     encoding = chardet.detect(sample, max_bytes=len(sample))["encoding"]
     if encoding is None:
         raise InputError(
             f"{path} is not a text file. Excel and Parquet files need their own suffix "
             "(.xlsx, .xls, .parquet), and an archive must be unpacked."
         )
-    return "utf-8" if encoding == "ascii" else encoding  # the rest of a long file may need it
+    return "utf-8" if encoding == "ascii" else encoding  # which Arrow need not convert
 
 
 def _delimiter_of(lines: list[str]) -> str:

@@ -9,7 +9,6 @@ import pandas as pd
 from coarselearn.common.errors import InputError, some_of
 from coarselearn.features.kinds import Kind, is_identifier, with_settled_kinds, with_text
 from coarselearn.features.written.cells import Cells
-from coarselearn.features.written.notation import TRUTHS
 from coarselearn.features.written.remembered import mark_notation
 from coarselearn.tables.keys import in_one_spelling
 from coarselearn.tables.leaks import Leaks
@@ -49,8 +48,7 @@ def read_features(
         if column.dtype == "str" and stated.get(name) != "text":
             column, merged = in_one_spelling(column, source.case)
         # A lone feature, or a plain yes or no, may well decide the class without being the answer.
-        first = cells.frame[name].head(100).astype(str).str.lower()
-        is_binary = first.isin(TRUTHS).any() or (column.dtype == "str" and column.nunique() < 3)
+        is_binary = reader.has_truths(name) or (column.dtype == "str" and column.nunique() < 3)
         faults = _faults(column, leaks, groupings, values.shape[1] > 1 and not is_binary)
         if name not in stated and (reason := next(faults, None)):
             reasons[name] = reason

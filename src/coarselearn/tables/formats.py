@@ -21,7 +21,7 @@ from coarselearn.tables.progress import counter
 from coarselearn.tables.source import FileOptions
 from coarselearn.tables.workbook import excel_chunks
 
-TOTAL_ROW = re.compile(r"((grand|sub) ?)?totals?:?|sum:?")
+_TOTAL_ROW = re.compile(r"((grand|sub) ?)?totals?:?|sum:?")
 _FOOTER_ROWS = 50
 
 
@@ -36,7 +36,8 @@ def read_cells(
     frames, rows = [], 0
     with counter(f"Reading {path.name}", "rows") as progress:
         for chunk in (_chunks if is_totals else read_chunks)(path, options, expected):
-            frames.append(chunk.frame[~_is_blank(chunk.frame)])
+            is_blank = _is_blank(chunk.frame)
+            frames.append(chunk.frame[~is_blank] if is_blank.any() else chunk.frame)
             rows += len(frames[-1])
             progress.update(len(chunk.frame))
             require_within_limit(path, "rows", rows)
@@ -85,18 +86,18 @@ def _chunks(path: Path, options: FileOptions, expected: Sequence[str]) -> Iterat
 def _without_footer(cells: Cells) -> Cells:
     """Notes fill one cell of a row, and are phrases or stand apart. A row of totals says so."""
     filled = np.flatnonzero(~_is_blank(cells.frame))
-    tail = replace(cells, frame=cells.frame.iloc[filled[-_FOOTER_ROWS:]], missing=())
     footer = None
     for at in filled[:0:-1][:_FOOTER_ROWS]:
-        row = tail.frame.loc[cells.frame.index[at]].dropna()
-        name = row.index[0]
-        first = tail.text(name)[row.name]
-        is_unique = isinstance(first, str) and (cells.text(name) == first).sum() == 1
-        if is_unique and len(row) > 1 and TOTAL_ROW.fullmatch(folded(first)):
+        row = cells.frame.iloc[at].dropna()
+        name, first = row.index[0], row.iloc[0]
+        if len(row) > 1:
+            says_total = isinstance(first, str) and _TOTAL_ROW.fullmatch(folded(first))
+            if not (says_total and (cells.frame[name] == first).sum() == 1):
+                break
             footer = at
-        elif len(row) > 1 or cells.frame.shape[1] < 2:
-            break
-        elif _is_note(cells, name, at, stands_apart=at - 1 not in filled[-_FOOTER_ROWS - 1 :]):
+        elif cells.frame.shape[1] > 1 and _is_note(
+            cells, name, at, stands_apart=at - 1 not in filled
+        ):
             footer = at
     if footer is None:
         return cells
@@ -161,8 +162,7 @@ _READERS: dict[str, Callable[[Path, FileOptions, Sequence[str]], Iterator[Cells]
 def _is_blank(frame: pd.DataFrame) -> np.ndarray:
     is_blank = np.ones(len(frame), bool)
     for _, column in frame.items():
-        left = column if is_blank.all() else column[is_blank]
-        is_blank[is_blank] = left.isna() | (left.str.isspace() if left.dtype == "str" else False)
+        is_blank &= (column.isna() | (column.dtype == "str" and column.str.isspace())).to_numpy()
         if not is_blank.any():
             break
     return is_blank

@@ -9,6 +9,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from coarselearn.common.arrays import Array
 from coarselearn.common.readings import Reading, settle
 from coarselearn.features.kinds import Kind, stored_kind
 from coarselearn.features.written.cells import Cells, blanked
@@ -72,6 +73,10 @@ class ValueReader:
         decimal, dates = stated.decimal or only(DECIMAL_MARKS), stated.dates or only(DATE_ORDERS)
         return Notation(stated.missing, decimal, dates, None, self._last_years, stated.case)
 
+    def has_truths(self, name: str) -> bool:
+        """Whether a column was written as yes and no, or as true and false."""
+        return self._settled.get(name) == "truths"
+
     def read(self, cells: Cells, kinds: Mapping[str, Kind | None]) -> pd.DataFrame:
         """The named columns as floats, datetimes or text. Where a kind is None, the cells tell."""
         readings = {name: self._readings(cells, name, kind) for name, kind in kinds.items()}
@@ -91,35 +96,59 @@ class ValueReader:
         column = cells.frame[name]
         typed = "category" if column.dtype == "str" else stored_kind(column)
         if typed in ("number", "date", "vector") and kind in (None, typed):
-            return {"typed": _from_typed(cells, name, typed)}
+            return {"truths" if column.dtype == bool else "typed": _from_typed(cells, name, typed)}
         expects_commas = "," in (self._stated.decimal, self._settled.get(name))
         may_be_plain = column.dtype == "str" and kind in (None, "number") and not expects_commas
         if may_be_plain and (plain := plain_decimals(column)) is not None:
             return {".": plain}
         text = cells.text(name)
-        if kind in ("category", "text") or (kind is None and _is_code(column, text)):
+        is_categorical = kind is None and isinstance(column.dtype, pd.CategoricalDtype)
+        if kind in ("category", "text") or is_categorical:
+            return {"text": text}
+        # Each distinct cell is read once, under the number of the first row that has it.
+        codes, distinct = pd.factorize(text, use_na_sentinel=False)
+        first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+        readings = self._readings_of(
+            cells, pd.Series(distinct, text.index[first_rows], name=name), codes, kind
+        )
+        if "text" in readings:
+            return {"text": text}
+        return {way: each.take(codes).set_axis(text.index) for way, each in readings.items()}
+
+    def _readings_of(
+        self, cells: Cells, text: pd.Series, codes: Array, kind: Kind | None
+    ) -> Readings:
+        """Of the distinct cells of a column, at which each row's code points."""
+        name, rows = str(text.name), np.bincount(codes)
+
+        def refuse(where: pd.Series, complaint: str) -> None:
+            cells.refuse(name, where.take(codes).set_axis(cells.frame.index), complaint)
+
+        if kind is None and _is_code(text):
             return {"text": text}
         known = blanked(text, text.isin(_NO_VALUE_AS_WRITTEN))
         if kind in (None, "number") and (truths := _as_truths(known)) is not None:
             return {"truths": truths}
         if kind == "vector" or (kind is None and _are_vectors(known)):
             return {"vectors": _as_vectors(cells, name, known)}
-        if kind is None and known.str.contains("[0-9]").sum() < _READABLE * known.count():
+        filled = rows @ known.notna()
+        if kind is None and rows @ known.str.contains("[0-9]") < _READABLE * filled:
             return {"text": text}
         for wanted in (kind,) if kind else ("number", "date"):
             readings = self._read_as(wanted, cells, name, known)
-            filled = known.count()
-            if fitting := {way: each for way, each in readings.items() if each.count() == filled}:
+            if fitting := {
+                w: each for w, each in readings.items() if each.count() == known.count()
+            }:
                 return fitting
-            best = max(readings.values(), key=pd.Series.count)
-            if kind or best.count() >= _READABLE * filled:
+            best = max(readings.values(), key=lambda each: rows @ each.notna())
+            if kind or rows @ best.notna() >= _READABLE * filled:
                 complaint = f"is not a {wanted}, as the column needs. Correct or empty it"
                 mend = "." if kind else f", or {_OTHERWISE}."
-                cells.refuse(name, known.notna() & best.isna(), complaint + mend)
+                refuse(known.notna() & best.isna(), complaint + mend)
         measured = known.str.fullmatch(_MEASURE)
-        if 2 * measured.sum() > known.count() and known[measured].nunique() > _FEW_LEVELS:
+        if 2 * rows @ measured > filled and measured.sum() > _FEW_LEVELS:
             complaint = f"is not a bare number. Take away the units or signs, or {_OTHERWISE}."
-            cells.refuse(name, measured, complaint)
+            refuse(measured, complaint)
         return {"text": text}
 
     def _read_as(self, kind: str, cells: Cells, name: str, text: pd.Series) -> Readings:
@@ -213,19 +242,14 @@ def _as_vectors(cells: Cells, name: str, text: pd.Series) -> pd.Series:
 
 
 def _as_truths(text: pd.Series) -> pd.Series | None:
-    """A column of nothing but true and false, or yes and no, as 1 and 0."""
-    for part in (text.head(100), text):  # most columns fail at once
-        codes, words = pd.factorize(part)
-        if not all(word.lower() in TRUTHS for word in words):
-            return None
-    return pd.Series(np.array([*(TRUTHS[w.lower()] for w in words), np.nan])[codes], text.index)
+    """Cells that are all true and false, or yes and no, as 1 and 0."""
+    if not text.head(100).dropna().str.lower().isin(TRUTHS).all():  # most columns fail at once
+        return None
+    truths = text.str.lower().map(TRUTHS).astype(float)
+    return truths if truths.count() == text.count() else None
 
 
-def _is_code(column: pd.Series, text: pd.Series) -> bool:
-    """A Parquet category, or digits with leading zeros: 007 is not the number 7."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return True
-    if text.head(100).str.contains("[.,][0-9]").any():
-        return False
-    padded = text[text.str.startswith("0")]
-    return (padded.str.isdigit() & (padded.str.len() > 1)).any()
+def _is_code(text: pd.Series) -> bool:
+    """Digits with leading zeros: 007 is not the number 7."""
+    has_decimals = text.head(100).str.contains("[.,][0-9]").any()
+    return not has_decimals and text.str.fullmatch("0[0-9]+").any()
