@@ -103,6 +103,99 @@ def test_chunks_give_the_same_predictions_and_codes_stay_text(monkeypatch):
     assert "new or rare category in 1 row" in run("predict a.model new.csv -o out.csv")
 
 
+def test_from_votes_to_rows_worth_labelling():
+    votes = " ".join(f"--votes {name}" for name in ("ann", "bo", "cy", "dee", "eli"))
+    said = run(f"fit leaves.csv {votes} --id id --labels checked -o a.model --to-label next.csv")
+    assert "5 annotators gave 1,028 votes" in said
+    listed = pd.read_csv("next.csv")
+    assert listed["id"].is_unique and listed["true_label"].isna().all()
+    assert set(listed["id"]) < set(pd.read_csv("leaves.csv")["id"])
+
+
+@pytest.fixture
+def awkward():
+    """A table that needs options, and a model that was fitted with them."""
+    rng = np.random.default_rng(0)
+    born = pd.date_range("1950-01-13", periods=120, freq="130D")
+    table = pd.DataFrame(
+        {
+            "size": rng.normal(size=120).round(3),
+            "born": born.strftime("%d/%m/%y"),
+            "member": rng.choice(["yes", "no"], 120),
+            "zone": rng.choice(["001", "002"], 120),
+            "garage": rng.choice(["None", "Double", "double", "Single"], 120),
+            "y": np.where(born.year + rng.normal(0, 9, 120) < 1970, "old", "young"),
+        }
+    )
+    table.loc[::5, "size"] = -9999
+    table.to_csv("rows.csv", index=False, sep=";", decimal=",")
+    run("fit rows.csv --candidates y --missing -9999 --method pllog -o a.model")
+    run("predict a.model rows.csv -o out.csv")
+    return table, pd.read_csv("out.csv").iloc[:, 1:]
+
+
+def test_a_model_reads_a_frame_as_the_command_reads_its_file(awkward):
+    model = coarselearn.load("a.model")
+    for options in ({}, {"decimal": ","}, {"dtype": str, "keep_default_na": False}):
+        frame = pd.read_csv("rows.csv", sep=";", **options)
+        assert_allclose(model.predict_proba(frame), awkward[1], atol=1e-5)
+
+
+def test_a_model_remembers_what_one_row_leaves_open(awkward):
+    table, expected = awkward
+    is_unclear = (table["born"].str[:2] < "13") & (table["size"].abs().between(1, 9))
+    for at in (0, is_unclear.idxmax()):
+        row = table.loc[[at]].assign(garage=lambda t: t["garage"].str.upper())
+        row.to_csv("new.csv", index=False, sep=";", decimal=",")
+        run("predict a.model new.csv -o out.csv")
+        assert_allclose(pd.read_csv("out.csv").iloc[:, 1:], expected.loc[[at]], atol=1e-5)
+
+
+def test_output_lines_up_with_input(monkeypatch):
+    Path("rows.csv").write_text("kind,x,y\n" + "part,1.5,a\ntotal,8.5,b\npart,2,b\n" * 9)
+    run("fit rows.csv --candidates y --method pllog -o a.model")
+    rows = ["part,1.5"] * 300
+    rows[1], rows[7], rows[-1] = ",", "", ","
+    rows[60::70] = ["total,90"] * 4
+    Path("new.csv").write_text("\n".join(["kind,x", *rows, "", ""]))
+    for size in range(250, 260):  # so that some chunk ends in a row that says total
+        monkeypatch.setattr(delimited, "CHUNK_BYTES", size)
+        run("predict a.model new.csv --id x -o out.csv")
+        ids = pd.read_csv("out.csv", dtype=str, keep_default_na=False)["x"]
+        assert ids.tolist() == [row.partition(",")[2] for row in rows]
+
+
+def test_a_resolved_file_reads_back_the_same():
+    x = np.random.default_rng(0).normal(size=60).round(3)
+    table = pd.DataFrame({"-x": x, "y": np.resize(["+", "++", "+|++"], 60)})
+    table.to_csv("rows.csv", index=False, sep=";", decimal=",")
+    run("fit rows.csv --candidates y --method pllog -o a.model --resolved again.csv")
+    said = run("fit again.csv --candidates y --method pllog -o b.model")
+    assert "prediction: an earlier prediction" in said
+    assert Path("a.model").read_bytes() == Path("b.model").read_bytes()
+
+
+def test_vectors_are_features_and_drift_is_named():
+    rng = np.random.default_rng(0)
+    label = rng.integers(2, size=80)
+    table = pd.DataFrame({"tag": np.array(["red", "green"])[rng.integers(2, size=80)]})
+    table = table.assign(v=list(rng.normal(size=(80, 3)) + 3 * label[:, None]), y=label)
+    table.assign(km=rng.normal(9, 1, 80)).to_parquet("rows.parquet")
+    said = run("fit rows.parquet --candidates y -o a.model --resolved r.csv")
+    assert "Categories: tag\nVectors: v\n" in said
+    pd.read_csv("r.csv").eval("km = 1000 * km").to_csv("new.csv")
+    assert "Column 'km' is far from its training values" in run("predict a.model new.csv -o o.csv")
+    run("predict a.model r.csv -o o.csv")
+    assert (pd.read_csv("o.csv")["prediction"] == label).mean() > 0.9
+
+
+def test_a_terminal_that_lacks_a_letter():
+    Path("rows.csv").write_text("x,y\n1.5,猫\n2.5,dog\n3.5,dog\n", encoding="utf-8")
+    line = "fit rows.csv --candidates y --method majority -o a.model"
+    result = CliRunner(charset="cp1252").invoke(app, line.split(), catch_exceptions=False)
+    assert (result.exit_code, "\\u732b" in result.stdout) == (0, True)
+
+
 def test_formulas_stay_text():
     Path("rows.csv").write_text("@n,x,prediction\n+1+1,0.5,=1+1\n-2,0.7,=1+1\nc,8,b\nd,9,b\n")
     run("fit rows.csv --candidates prediction --id @n --method pllog -o a.model --resolved r.csv")
@@ -136,6 +229,12 @@ def test_a_model_from_an_array_takes_columns_by_position():
         (f"{PEOPLE} -o districts.csv", "is an input"),
         (f"{SONGS} -o m --resolved ./songs.csv", "is an input"),
         (f"{SONGS} -o m.csv --resolved m.csv", "two outputs"),
+        (f"{SONGS} -o people.csv", "people.csv is not a model, and would be lost"),
+        (f"{SONGS} -o m --report people.csv", "End the name in .html"),
+        (f"{SONGS} -o m --candidates checked", "--candidates is given twice"),
+        (f"{SONGS} -o m --output n", "--output is given twice"),
+        (f"{PEOPLE} -o m --by home", "--by names the subgroups of --crosstab"),
+        (f"{PEOPLE} -o m --where 2024", "COLUMN=VALUE"),
         (f"{SONGS} -o .", "is a folder"),
         (f"{SONGS} -o songs.csv/m", "Cannot write"),
         (f"{SONGS} -o m --resolved r.xlsx", "End the name in .csv"),

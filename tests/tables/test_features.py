@@ -4,6 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from coarselearn.common.errors import InputError
+from coarselearn.features.kinds import kinds_of
 from coarselearn.tables.source import TableSource
 
 RNG = np.random.default_rng(0)
@@ -50,6 +51,12 @@ def test_options_overrule_the_choice(read):
     }
     features = read(TABLE, **options).dataset.features
     assert features.dtypes.to_dict() == {"customerID": "category", "number": float, "zone": float}
+
+
+def test_phrases_are_text_and_so_is_a_named_column(read):
+    table = read(TABLE.replace("ref-", "please see page "), text="tape name")
+    kinds = kinds_of(table.dataset.features)
+    assert [name for name in kinds if kinds[name] == "text"] == ["note", "tape name"]
 
 
 def test_true_labels_cannot_be_made_a_feature(read):

@@ -2,6 +2,7 @@
 
 import gzip
 
+import openpyxl
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
@@ -104,6 +105,49 @@ def test_parquet_with_lists_categories_and_an_index(tmp_path):
     table = TYPED.assign(y=TYPED["y"].str.split("|"), place=TYPED["place"].astype("category"))
     table.set_axis([5, 9, 2, 70]).to_parquet(tmp_path / "rows.parquet")
     assert_clean(tmp_path / "rows.parquet")
+
+
+def test_a_partitioned_parquet_folder(tmp_path):
+    TYPED.to_parquet(tmp_path / "rows", partition_cols=["id"])
+    assert_clean(tmp_path / "rows")
+
+
+def test_a_far_cell_costs_no_memory(tmp_path):
+    TYPED.to_excel(path := tmp_path / "rows.xlsx", index=False)
+    book = openpyxl.load_workbook(path)
+    book.active["XFD1000000"] = "oops"  # room for all the cells up to here would take 500 GB
+    book.active["C900"] = "a remark"
+    book.save(path)
+    assert_clean(path)
+
+
+def test_a_formula_with_no_result(tmp_path):
+    TYPED.assign(pitch=[1, 2, "=1+1", 4]).to_excel(path := tmp_path / "rows.xlsx", index=False)
+    with pytest.raises(InputError, match=r"row 4, column 'pitch'.*formula"):
+        assert_clean(path)
+
+
+@pytest.mark.parametrize("at", [0, 1, 2])
+def test_stray_quotes_swallow_no_rows(read, at):
+    rows = [[f"{n}.5", "ab"[n % 2]] for n in range(20)]
+    for n, row in enumerate(rows):
+        row.insert(at, '"' if n in (5, 9) else "ok")
+    header = ["x", "y"]
+    header.insert(at, "note")
+    text = "\n".join(map("\t".join, [header, *rows]))
+    with pytest.raises(InputError, match=r"row 7.*--quotes literal"):
+        read(text)
+    assert len(read(text, quotes="literal").cells) == 20
+
+
+def test_a_line_break_in_a_cell_is_no_stray_quote(read):
+    table = read('x,y,note\n1.5,a,ok\n2.5,b,"two\nlines, with, commas"\n3.5,a,ok\n')
+    assert table.cells["note"].tolist() == ["ok", "two\nlines, with, commas", "ok"]
+
+
+def test_an_accent_far_down_a_file(read):
+    text = "x,place,y\n" + "1.5,wood,a\n2.5,moor,b\n" * 60_000 + "3.5,Gärten und Wälder,b\n" * 2
+    assert read(text.encode("cp1252")).cells["place"].iloc[-1] == "Gärten und Wälder"
 
 
 def test_row_numbers_count_every_row_across_chunks(read, monkeypatch):

@@ -56,3 +56,10 @@ def test_a_truncated_file_gets_a_message(mat, tmp_path, kept):
     path.write_bytes(path.read_bytes()[:kept])
     with pytest.raises(InputError, match="damaged"):
         read_dataset(TableSource(path=path))
+
+
+def test_the_names_of_a_file_with_a_training_part(tmp_path):
+    sets = np.array([[1, 0], [1, 1], [0, 1]])
+    variables = {"train_data": np.eye(3), "train_p_target": sets, "test_data": np.eye(2)}
+    savemat(path := tmp_path / "split.mat", variables)
+    assert read_dataset(TableSource(path=path)).candidates.to_numpy().tolist() == sets.tolist()

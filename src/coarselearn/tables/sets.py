@@ -21,10 +21,12 @@ _SIGNS = {";": r";", ",": r",(?:\s+or\s)?", " or ": r"\s(?:and/)?or\s", "/": r"/
 _ANY_SIGN = re.compile("|".join(_SIGNS.values()), re.IGNORECASE)
 # As Python, NumPy, R, JSON and SQL print a list, perhaps as the one entry of a dict.
 _LIST = re.compile(
-    r"(?:c|list|array|set|frozenset)?[\[{(]+(.*?)[\]})]+(?:, dtype=.*\))?", re.DOTALL
+    r"(?:c|list|array|set|frozenset)?[\[{(]+(.*?)[\]})]+(?:,\s*dtype=.*\))?", re.DOTALL
 )
 _QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')(\s*:)?""")
-_HALF_OPEN = re.compile(r"\(.*\d.*,.*\]|\[.*\d.*,.*\)")
+_ENDS = r"[^][(),'\"]*\d[^][(),'\"]*,[^][(),]*"
+_INTERVAL = re.compile(rf"[\[(]{_ENDS}[\])]")
+_HALF_OPEN = re.compile(rf"\({_ENDS}\]|\[{_ENDS}\)")
 _INSEPARABLE = 3  # two pieces that occur together so often, and never apart, are one name
 
 
@@ -38,28 +40,24 @@ def split_cells(
 
     `rows` counts each distinct cell, `known` are names from elsewhere, and `place` locates a cell.
     """
-    has_intervals = any(map(_HALF_OPEN.fullmatch, filter(_LIST.fullmatch, rows))) and not any(
-        "'" in cell or '"' in cell for cell in rows
-    )
-    lists = {} if has_intervals else {cell: _listed(cell, place) for cell in rows}
-    lists = {cell: names for cell, names in lists.items() if names is not None}
-    whole = {folded(name) for names in (known, *lists.values()) for name in names or ()}
+    has_intervals = any(map(_HALF_OPEN.fullmatch, rows))  # then [0, 5] is one too
+    printed = (cell for cell in rows if not (has_intervals and _INTERVAL.match(cell)))
+    lists = {cell: names for cell in printed if (names := _listed(cell, place)) is not None}
+    whole = {folded(name) for names in (known, *lists.values()) for name in names}
     plain = {
         cell: _tidied(cell.split(separator) if separator else _ALWAYS.split(cell))
         for cell in rows
         if cell not in lists
     }
     if separator is None:
-        whole |= {folded(part) for parts in plain.values() for part in parts if _is_interval(part)}
+        whole |= {
+            folded(part) for parts in plain.values() for part in parts if _INTERVAL.fullmatch(part)
+        }
         for sign in _SIGNS:
             plain = _split_at(sign, plain, rows, whole, place)
     signed = {part for parts in plain.values() for part in parts if _ANY_SIGN.search(part)}
     doubtful = [] if separator else sorted(part for part in signed if folded(part) not in whole)
-    return {cell: names or [] for cell, names in (lists | plain).items()}, doubtful
-
-
-def _is_interval(part: str) -> bool:
-    return bool(re.fullmatch(r"[\[(][^,]*\d[^,]*,[^,]*[\])]", part))
+    return lists | plain, doubtful
 
 
 def _tidied(parts: Iterable[str]) -> list[str]:
@@ -122,8 +120,10 @@ def _split_at(
         are_mixing = moving.intersection(each) and all(len(company[key]) > 2 for key in each)
         return len(each) > 1 and bool(are_mixing or all(map(is_free, each)))
 
-    is_first_sign = sign == ";" and all(len(parts) < 2 for parts in cells.values())
-    is_parting = is_first_sign or any(map(proves, keys.values()))
+    is_only_sign = all(len(parts) < 2 for parts in cells.values()) and not any(
+        _ANY_SIGN.search(key) for each in keys.values() for key in each
+    )
+    is_parting = (sign == ";" and is_only_sign) or any(map(proves, keys.values()))
     hints = [part for part, each in keys.items() if len(each) > 1 and any(map(is_free, each))]
     is_parting = settle(
         [

@@ -9,13 +9,14 @@ import pandas as pd
 
 from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError, some_of
-from coarselearn.common.readings import Reading, settle
+from coarselearn.common.readings import settle
 from coarselearn.common.spelling import commonest_spellings, counted, folded
 from coarselearn.features.written.cells import Cells
 from coarselearn.tables.formats import read_cells
 from coarselearn.tables.keys import joined, key_column, key_names, positions, respelt
-from coarselearn.tables.share_layout import NO_CLASS, layouts
-from coarselearn.tables.share_readings import Choice, Prover
+from coarselearn.tables.share_layout import NO_CLASS, Layout, layouts
+from coarselearn.tables.share_readings import ShareReadings
+from coarselearn.tables.share_sums import Choice
 from coarselearn.tables.source import TotalsOptions, Unit
 
 REST = "other"
@@ -64,9 +65,11 @@ def read_totals(path: Path, key: str, options: TotalsOptions) -> Totals:
     keys = [cells.find(name) for name in key_names(key, cells)]
     ids = _ids(cells, keys, options)
     is_total = ids.map(lambda id_: bool(_TOTAL_ROW.fullmatch(folded(id_))), na_action="ignore")
-    has_digits = [cells.text(name).str.contains("[0-9]") for name in cells.frame.columns.drop(keys)]
-    is_group = ids.notna() & ~is_total.eq(True) & cells.frame.drop(columns=keys).count(axis=1).gt(0)
-    is_group.iloc[:1] &= ids.duplicated(keep=False).iloc[0] or any(d.iloc[0] for d in has_digits)
+    others = cells.frame.drop(columns=keys)
+    is_group = ids.notna() & ~is_total.eq(True) & others.notna().any(axis=1)
+    # A second header, which describes each column in words, has no amount.
+    top = cells.rows(slice(1))
+    is_group.iloc[0] &= not all(top.text(n).str.contains("[A-Za-z]{3}").all() for n in others)
     if not is_group.any():
         raise InputError(f"{path} has no group with shares, percents or counts.")
     if len(spare := ids[~is_group].dropna().unique()):
@@ -149,72 +152,49 @@ def _totals(
     options: TotalsOptions,
 ) -> Totals:
     group = pd.Series(codes, cells.frame.index, name="")
-    provers = [Prover(each, sizes, options) for each in layouts(cells, keys, group, options)]
-    readings = [reading for prover in provers for reading in prover.readings()]
+    listed = [ShareReadings(each, sizes, options) for each in layouts(cells, keys, group, options)]
+    readings = [reading for each in listed for reading in each]
+    proved = [reading.value for reading in readings if reading.proved]
 
     def cause() -> str:
-        if any(reading.proved for reading in readings):
-            return f"{cells.path} can be read in several ways."
-        _refuse_unread(cells, Choice(provers[0].layout, provers[0].eligible, None))
-        hint = (
-            " If it holds several tables, pick one with --where."
-            if provers[0].layout.columns
-            else ""
-        )
-        return f"{cells.path}: {provers[0].nearest_miss(groups.tolist())}{hint}"
+        first = listed[0].layout
+        hint = " If it holds several tables, pick one with --where." * bool(first.columns)
+        if proved:
+            return f"{cells.path} can be read in several ways.{hint}"
+        _refuse_unread(cells, first, first.eligible)
+        return f"{cells.path}: {listed[0].nearest_miss(groups.tolist())}{hint}"
 
     reading = settle(readings, cause, Choice.agrees)
     choice, layout = reading.value, reading.value.layout
-    _refuse_unread(cells, choice)
+    _refuse_unread(cells, layout, choice.used)
     names = [layout.names[at] for at in choice.parts]
     if NO_CLASS in names:
         label = layout.columns[0]
-        cells.refuse(
-            label, cells.text(label).isna(), "needs a class. Fill it in, or delete the row."
-        )
+        cells.refuse(label, cells.text(label).isna(), "needs a class. Fill it in, or delete it.")
     low, high = (pd.DataFrame(end, groups, names) for end in choice.ends)
     whole = pd.Series(choice.sums, groups)
-    if choice.has_rest:
-        floor = None if options.noise else 0
-        name = next((name for name in names if folded(name) == REST), REST)
-        named_low, named_high = (
-            end.drop(columns=name, errors="ignore").sum(axis=1) for end in (low, high)
-        )
-        high[name] = (whole - named_low).clip(floor).fillna(np.inf)
-        low[name] = (whole - named_high).clip(floor).where(np.isfinite(named_high), 0).fillna(0)
     people = whole if choice.unit == "count" else pd.Series(np.nan, groups)
-    if choice.counted:
-        people = pd.Series(choice.counted.low, groups).where(
-            choice.counted.low == choice.counted.high
-        )
-    used = _columns_of([reading]) | set(layout.columns)
+    people = pd.Series(choice.counted.exact, groups) if choice.counted else people
     notes = [*cells.notes, f"{cells.path}, {counted(len(groups), 'group')}: {reading.meaning}."]
-    if choice.has_rest:
-        notes[-1] += f" The rest is the class {name!r}."
-    if unused := [
-        n for n in cells.frame.columns.drop(keys) if n not in used and "Unnamed: " not in n
-    ]:
+    rest = next((n for n in names if folded(n) == REST), REST) if choice.has_rest else None
+    if rest:
+        least, most = (end.drop(columns=rest, errors="ignore").sum(axis=1) for end in (low, high))
+        floor = None if options.noise else 0
+        low[rest] = (whole - most).clip(floor).where(np.isfinite(whole - most), 0)
+        high[rest] = (whole - least).clip(floor).fillna(np.inf)
+        notes[-1] += f" The rest is the class {rest!r}."
+    used = {*keys, *layout.columns, *_columns_of([choice]), *map(cells.find, options.filters)}
+    if unused := [name for name in cells.frame if name not in used and "Unnamed: " not in name]:
         notes.append(f"{cells.path}: the columns {some_of(map(repr, unused))} are not used.")
-    columns = sorted(_columns_of([each for each in readings if each.proved]))
-    return Totals(
-        low, high, choice.unit, whole, people, name if choice.has_rest else None, columns, notes
-    )
+    return Totals(low, high, choice.unit, whole, people, rest, _columns_of(proved), notes)
 
 
-def _columns_of(readings: list[Reading[Choice]]) -> set[str]:
-    """The file's columns from which these readings take amounts."""
-    found = set()
-    for choice in (reading.value for reading in readings):
-        totals = [each.part for each in (choice.whole, choice.counted) if each]
-        found |= {choice.layout.sources[at][0] for at in (*choice.parts, *totals) if at is not None}
-    return found
+def _columns_of(choices: list[Choice]) -> list[str]:
+    return sorted({each.layout.sources[at][0] for each in choices for at in each.used})
 
 
-def _refuse_unread(cells: Cells, choice: Choice) -> None:
-    total = choice.whole.part if choice.whole else None
-    for name, column in dict(
-        choice.layout.sources[at] for at in (*choice.parts, total) if at is not None
-    ).items():
+def _refuse_unread(cells: Cells, layout: Layout, parts: list[int]) -> None:
+    for name, column in dict(layout.sources[at] for at in parts).items():
         if column.unread.any():
             mend = "Correct it, or give it to --missing if it is withheld."
             cells.refuse(name, column.unread, f"is not a number or a plain range. {mend}")

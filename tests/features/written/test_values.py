@@ -81,10 +81,31 @@ def test_what_is_unclear_is_refused(column, context, message):
         values(column, **context)
 
 
-def test_a_later_block_is_read_like_the_first():
+def test_a_later_chunk_is_read_like_the_first():
     reader, kinds = ValueReader(Notation()), {"x": "number", "day": "date", "code": "category"}
     reader.read(cells(x=["2,5"], day=["31/01/2024"], code=["A1"]), kinds)
     later = reader.read(cells(x=["1,234"], day=["01/02/2024"], code=["7"]), kinds)
     assert later.iloc[0].tolist() == [1.234, pd.Timestamp("2024-02-01"), "7"]
     with pytest.raises(InputError, match="is not a date"):
         reader.read(cells(x=["1"], day=["01/31/2024"], code=["7"]), kinds)
+
+
+@pytest.mark.parametrize(
+    ("column", "context", "years"),
+    [
+        (["13/02/48", "14-Feb-05"], {}, [1948, 2005]),
+        (["13/02/48", "13/02/05"], {"last_year": 2050}, [2048, 2005]),
+        (["13/02/48", "13/02/05"], {"last_year": 2000}, [1948, 1905]),
+    ],
+)
+def test_years_of_two_digits(column, context, years):
+    assert values(column, **context).dt.year.tolist() == years
+
+
+def test_a_year_that_may_lie_just_ahead_is_asked_about():
+    with pytest.raises(InputError, match=r"row 1.*century.*--last-year"):
+        values(["13/02/99", f"13/02/{(pd.Timestamp.now().year + 3) % 100:02}"])
+
+
+def test_lists_of_numbers_are_vectors():
+    assert np.stack(values(["[1, 2.5]", "[-3,4e1]"])).tolist() == [[1, 2.5], [-3, 40]]

@@ -76,6 +76,8 @@ def date_readings(text: pd.Series, orders: Sequence[str] = DATE_ORDERS) -> Readi
     codes, distinct = pd.factorize(text, use_na_sentinel=False)
     cells = pd.Series(distinct)
     plain = _dates(cells.where(cells.str.match(_PLAIN_DATE)))
+    if not cells.str.match(_DAY_AND_MONTH).any():
+        return dict.fromkeys(orders, plain.iloc[codes].set_axis(text.index))
     readings = {}
     for order in orders:
         month_first = r"\2/\1/\3" if order == "day-first" else r"\1/\2/\3"
