@@ -1,9 +1,13 @@
+from zipfile import ZipFile
+
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
+from coarselearn import CandidateClassifier, GroupShares, ProportionClassifier, load, save
 from coarselearn.features.kinds import is_identifier, kind_of
 from coarselearn.features.text import Texts
 
@@ -49,3 +53,29 @@ def test_texts_without_spaces_are_alike_when_they_share_words():
 def test_prose_is_told_from_categories_and_ids(cells, kind, identifies):
     assert (kind_of(pd.Series(cells)), is_identifier(pd.Series(cells))) == (kind, identifies)
     assert kind_of(pd.Series(cells, dtype="category")) == "category"
+
+
+@pytest.mark.parametrize("evidence", ["sets", "shares"])
+def test_a_saved_model_knows_words_and_holds_none(evidence, tmp_path):
+    rng = np.random.default_rng(0)
+    labels, groups = rng.integers(2, size=200), np.arange(200) // 4
+    texts = [
+        f"my {('zebrafish', 'quokka')[label]} number {n} is ill" for n, label in enumerate(labels)
+    ]
+    if evidence == "sets":
+        model, y = (
+            CandidateClassifier(),
+            [{label, label if n % 2 else 1 - label} for n, label in enumerate(labels)],
+        )
+    else:
+        model, y = (
+            ProportionClassifier(),
+            GroupShares(groups, pd.Series(labels).groupby(groups).mean()),
+        )
+    save(model.fit(pd.DataFrame({"note": texts}), y), tmp_path / "a.model")
+    new = pd.DataFrame({"note": ["a ZEBRAFISH!", "two quokkas"]})
+    assert load(tmp_path / "a.model").predict(new).tolist() == [0, 1]
+    with ZipFile(tmp_path / "a.model") as archive:
+        content = b"".join(map(archive.read, archive.namelist()))
+    assert b"note" in content
+    assert not [form for form in ("utf-8", "utf-32-le") if "quok".encode(form) in content]

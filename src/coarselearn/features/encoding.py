@@ -65,17 +65,22 @@ class Encoding:
 
         counts = {name: count_levels(table[name]) for name in named("category")}
         room = _room_for_levels([(each > 1).sum() for each in counts.values()])
+        numbers = as_floats(
+            table if len(named("number")) == table.shape[1] else table[named("number")]
+        )
         encoding = cls(
-            Numbers.learn(named("number"), as_floats(table[named("number")])),
+            Numbers.learn(named("number"), numbers),
             [Dates.learn(name, table[name]) for name in named("date")],
             [Categories.learn(name, counts[name], room) for name in counts],
             [Texts.learn(name, table[name]) for name in named("text")],
             [Vectors.learn(name, table[name]) for name in named("vector")],
             encoder,
         )
-        sample = np.random.default_rng(0).permutation(len(table))[:_PROFILE_ROWS]
+        sample: Any = slice(None)
+        if len(table) > _PROFILE_ROWS:
+            sample = np.random.default_rng(0).choice(len(table), _PROFILE_ROWS, replace=False)
         has_unit = np.array([kind == "number" for kind in encoding.kinds.values()], bool)
-        encoding.profile = Profile.learn(encoding.gauges(table.iloc[sample]), has_unit)
+        encoding.profile = Profile.learn(encoding._gauges(numbers, table, sample), has_unit)
         encoding.notation = notation_of(table)
         return encoding
 
@@ -133,9 +138,7 @@ class Encoding:
     def gauges(self, table: pd.DataFrame) -> Array:
         """One number for each cell, (rows, columns), by which `Profile` compares tables."""
         table = self.select(table)
-        others: list[Any] = [*self.dates, *self.categories, *self.texts, *self.vectors]
-        gauges = [column.gauge(table[column.name])[:, None] for column in others]
-        return _joined([self._numbers(table), *gauges])
+        return self._gauges(self._numbers(table), table, slice(None))
 
     def use_encoder(self, name_or_folder: str | os.PathLike[str]) -> None:
         """Take the encoder from another place, such as a folder that has moved."""
@@ -147,6 +150,11 @@ class Encoding:
 
     def _numbers(self, table: pd.DataFrame) -> Array:
         return as_floats(table.iloc[:, : len(self.numbers.names)])
+
+    def _gauges(self, numbers: Array, table: pd.DataFrame, rows: Any) -> Array:
+        others: list[Any] = [*self.dates, *self.categories, *self.texts, *self.vectors]
+        gauges = [column.gauge(table[column.name].iloc[rows])[:, None] for column in others]
+        return _joined([numbers[rows], *gauges])
 
     def _parts(self, view: str, table: pd.DataFrame) -> list[Array]:
         parts = getattr(self.numbers, view)(self._numbers(table))

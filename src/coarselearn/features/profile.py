@@ -54,7 +54,9 @@ def _measured(gauges: Array, has_zeros: Array) -> Array:
 
 
 def _tally(gauges: Array, edges: Array, has_zeros: Array) -> Tally:
-    values = _measured(gauges, has_zeros)
-    beyond = [[side(values, edge).sum(axis=0) for edge in edges] for side in (np.less, np.greater)]
-    empty, measured = np.isnan(gauges).sum(axis=0), (~np.isnan(values)).sum(axis=0)
+    values = np.ascontiguousarray(
+        _measured(gauges, has_zeros).T
+    )  # sums along rows are the quickest
+    beyond = [side(values, edges[:, :, None]).sum(axis=2) for side in (np.less, np.greater)]
+    empty, measured = np.isnan(gauges).sum(axis=0), (~np.isnan(values)).sum(axis=1)
     return Tally(len(gauges), empty, measured, np.array(beyond, np.int64))

@@ -14,11 +14,12 @@ from scipy import sparse
 
 from coarselearn.common.arrays import Array
 from coarselearn.features.views import Features
+from coarselearn.numerics.simplex import row_sums, softmax
 
 # From logits (n, classes) to the gradient of minus the log likelihood: probability less posterior.
 Gradient = Callable[[Array], Array]
 
-RIDGES = (64.0 * 0.25 ** np.arange(8)).tolist()
+RIDGES = (16.0 * 0.25 ** np.arange(7)).tolist()
 _FEWEST_STEPS, _MOST_STEPS = 5, 20  # for each ridge; a small problem can afford more
 _WORK = 1e7  # steps × (weights + logits)
 _SETTLED = 0.003  # a step that gains this little of all that the ridge has gained is the last
@@ -116,7 +117,7 @@ def _path(
     line = _LineSearch(gradient, logits, used)
     steps = int(np.clip(_WORK / (weights.size + logits.size), _FEWEST_STEPS, _MOST_STEPS))
     for ridge in RIDGES:
-        proba = _softmax(line.logits)
+        proba = softmax(line.logits)
         inverse = 1 / (design.back(proba * (1 - proba) * used[:, None], squared=True) + ridge)
         direction, last_slope, last_size = np.zeros_like(weights), np.zeros_like(weights), np.inf
         gained = 0.0
@@ -150,8 +151,8 @@ class _LineSearch:
 
     def move(self, change: Array, gain: float, penalty: float) -> float:
         """Return the step, given the objective's fall and the ridge's curvature along `change`."""
-        weighted = _softmax(self.logits) * change
-        variances = np.einsum("ic,ic->i", weighted, change) - np.einsum("ic->i", weighted) ** 2
+        weighted = softmax(self.logits) * change
+        variances = np.einsum("ic,ic->i", weighted, change) - row_sums(weighted) ** 2
         exact = max(float(variances @ self.used), 1e-12)
         step = gain / (self.information * exact + penalty)
         logits = self.logits + step * change
@@ -167,9 +168,3 @@ class _LineSearch:
 
     def _residuals(self, logits: Array) -> Array:
         return np.asarray(self.gradient(logits), np.float32)
-
-
-def _softmax(logits: Array) -> Array:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    odds /= np.einsum("ic->i", odds)[:, None]
-    return odds

@@ -14,6 +14,7 @@ from coarselearn.predictors import records
 from coarselearn.predictors.records import Chain, Linear, Pick, Predictor, on_dense
 
 _FOLDS = 3
+_SCALES = (1.0, 1.5)  # the mix can sharpen timid logits, so they are judged sharpened too
 
 
 def linear_member(task: Task, mix: Mix) -> None:
@@ -29,7 +30,7 @@ def linear_member(task: Task, mix: Mix) -> None:
         return slopes
 
     def loss(rows: Array, evidence: Evidence, logits: Array) -> float:
-        return evidence.loss(softmax(logits[rows]))[0]
+        return min(evidence.loss(softmax(scale * logits[rows]))[0] for scale in _SCALES)
 
     def fold(held: Array) -> Fold:
         seen, unseen = np.flatnonzero(~held), np.flatnonzero(held)
