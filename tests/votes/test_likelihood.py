@@ -4,6 +4,7 @@ import pytest
 
 from coarselearn import InputError, Votes
 from coarselearn.votes import VoteModel
+from coarselearn.votes.likelihood import shared_mistakes
 from coarselearn.votes.scores import row_log_likelihoods
 from coarselearn.votes.simulate import draw_votes
 
@@ -112,3 +113,31 @@ def test_the_score_of_new_rows_prefers_the_better_probabilities():
     flat = np.tile(prior, (500, 1))
     scores = [row_log_likelihoods(each, votes).mean() for each in (sharp, flat, sharp[::-1])]
     assert 0 > scores[0] > scores[1] > scores[2]
+
+
+def test_a_mistake_is_shared_only_if_it_stands_out():
+    counts, overall = 5 + 100 * np.eye(4), np.full(4, 0.25)
+    assert shared_mistakes(counts, overall).tolist() == np.eye(4).tolist()
+    counts[1, 2] = 60
+    shared = shared_mistakes(counts, overall)
+    assert np.argwhere(shared != np.eye(4)).tolist() == [[1, 1], [1, 2]]
+    counts[1, 2] = 6000
+    assert shared_mistakes(counts, overall)[1] == pytest.approx([0, 0.5, 0.5, 0])
+
+
+def test_a_crowd_of_newcomers_is_known_to_share_a_mistake():
+    """Nobody gives enough votes to show confusions of their own."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(5, size=(1500, 1))
+    answers = np.where(rng.random((1500, 3)) < 0.1, rng.integers(5, size=(1500, 3)), labels)
+    answers[(answers == 0) & (labels == 0) & (rng.random((1500, 3)) < 0.4)] = 1
+    rows = np.arange(1500)
+    votes = Votes.from_long(rows.repeat(3), np.arange(4500) % 2250, answers.ravel(), ids=rows)
+    split = (np.sort(answers) == [0, 1, 1]).all(axis=1)
+    assert np.mean(labels[split] == 0) > 0.7
+    assert np.mean(VoteModel(votes).start()[split].argmax(axis=1) == 0) > 0.7
+
+
+def test_rows_with_no_vote_at_all_say_nothing():
+    model = VoteModel(Votes([["a", "b"], [None, None]])[[1]])
+    assert model.start().tolist() == model.update(np.array([[0.3, 0.7]])).tolist() == [[1, 1]]
