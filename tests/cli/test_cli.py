@@ -64,7 +64,7 @@ def test_from_candidate_sets_to_predictions():
 def test_from_shares_to_predictions():
     said = run(f"{PEOPLE} -o a.model --resolved resolved.parquet --report a.html")
     assert "40 groups: 'bike', 'bus', 'car' are counts" in said
-    assert str(coarselearn.load("a.model").trust_) in said
+    assert coarselearn.load("a.model").trust_.details in said
     totals = pd.read_parquet("resolved.parquet").groupby("district")[["p_bike", "p_bus", "p_car"]]
     assert_allclose(totals.sum(), pd.read_csv("districts.csv", index_col=0), atol=0.05)
     run("predict a.model people.csv -o out.csv")
@@ -107,6 +107,8 @@ def test_from_votes_to_rows_worth_labelling():
     votes = " ".join(f"--votes {name}" for name in ("ann", "bo", "cy", "dee", "eli"))
     said = run(f"fit leaves.csv {votes} --id id --labels checked -o a.model --to-label next.csv")
     assert "5 annotators gave 1,028 votes" in said
+    best = coarselearn.load("a.model").annotators_["accuracy"]
+    assert f"best first: {best.idxmax()} {best.max():.0%}" in said
     listed = pd.read_csv("next.csv")
     assert listed["id"].is_unique and listed["true_label"].isna().all()
     assert set(listed["id"]) < set(pd.read_csv("leaves.csv")["id"])

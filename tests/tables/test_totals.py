@@ -142,6 +142,12 @@ PROVED = {
         {"total": "registered"},
         shares_of(REST),
     ),
+    "a total that is half of another": (
+        (9 * COUNTS).assign(total=9 * SIZES, registered=18 * SIZES),
+        {},
+        SHARES,
+    ),
+    "a column for each group": (COUNTS.T.to_csv(index_label="Label"), {}, SHARES),
     "one contest": (CONTESTS, {"where": "Office=mayor"}, SHARES),
     "ways to vote": (WAYS, {"where": ["way=post", "way=day"]}, SHARES),
     "subtotals as a class": (long((7 * COUNTS).assign(Everyone=7 * SIZES)), {}, SHARES),
@@ -220,6 +226,12 @@ def test_noisy_counts(found):
     noise = np.resize([2, -1, 0, 1], COUNTS.shape)
     assert_shares(found(20 * COUNTS + noise, unit="count", noise=1.5), SHARES, atol=0.01)
     assert_shares(found((COUNTS[[A]] + 0.3).add_suffix(" count"), noise=1), BINARY, atol=0.02)
+
+
+@pytest.mark.parametrize("step", [5, 0.1])
+def test_counts_and_their_total_that_were_rounded_apart(found, step):
+    table = (COUNTS.assign(everyone=SIZES) * 31.37 / step).round() * step
+    assert_shares(found(table.round(1)), SHARES, atol=0.01)
 
 
 def test_a_key_of_two_columns(found):

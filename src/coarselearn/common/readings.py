@@ -47,5 +47,5 @@ def settle(
             proved.append(reading)
     if len(proved) == 1:
         return proved[0]
-    offers = [f"{each.option} if {each.meaning}" for each in (proved or possible)[:_OFFERS]]
+    offers = list(dict.fromkeys(f"{r.option} if {r.meaning}" for r in proved or possible))[:_OFFERS]
     raise InputError(f"{cause()} Give {', or '.join(offers)}." if offers else cause())

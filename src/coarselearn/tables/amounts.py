@@ -16,7 +16,7 @@ _RANGE = r"^([<>]=?|[≤≥])?\s*([\d.,]+)(?:\s*[-–]\s*([\d.,]+))?$"
 # A letter after a number marks an estimate or a break, but k and m would change its size.
 _FLAG = r"(?i)(\d)\s*(?:[*†‡]+|[(\[][a-z]{1,3}[)\]]|[a-jln-z]| [b-fpru]{2,3})$"
 _WITHHELD = (
-    r"[*†‡:.…–—-]+(?: ?[a-z])?|[csuxz]|[(\[][a-z]{1,3}[)\]]|supp(?:ressed)?|withheld|redacted"
+    r"[*†‡:.…–—-]+(?: ?[a-z])?|[a-z]{1,3}|[(\[][a-z]{1,3}[)\]]|supp(?:ressed)?|withheld|redacted"
 )
 
 

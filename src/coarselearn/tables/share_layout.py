@@ -167,7 +167,7 @@ def _contests(
     stated = [
         cells.find(name) for name in (*options.filters, *options.share_columns) if cells.has(name)
     ]
-    for name in (name for name in varying if name not in stated):
+    for name in (name for name in varying if name not in stated and "party" not in name.lower()):
         text = cells.text(name)
         if name == label:
             if _OCCASION.fullmatch(name):

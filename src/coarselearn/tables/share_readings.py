@@ -5,6 +5,7 @@ Where classes add up, that is the proof. Where nothing does, the header or an op
 
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -43,6 +44,7 @@ class ShareReadings:
 
     def __iter__(self) -> Iterator[Reading[Choice]]:
         summed = [each for each in self._sums.adding_up(self._eligible) if self._is_allowed(each)]
+        summed = [each for each in summed if not any(map(each.counts_twice, summed))]
         if self.layout.contests:  # any one contest may add up
             summed = [each for each in summed if len(each.used) >= len(self._eligible)]
         if self._total:
@@ -102,6 +104,11 @@ class ShareReadings:
         own_sum = Choice(self.layout, parts, None)
         if self.layout.contests:
             yield Reading(own_sum, "it holds several contests", self.layout.contests)
+            return
+        if len(kinds := self._kinds(parts)) > 1:
+            for kind in (each for each in kinds if not self._is_measure(each[0])):
+                meaning = f"the classes are just {self._listed(kind)}"
+                yield Reading(own_sum, meaning, self.layout.option(kind))
         whole = total or self._sums.rows
         counts = [own_sum] if len(parts) > 1 and not total else []
         counts += filter(None, [whole and self._sums.within(parts, whole)])
@@ -134,8 +141,13 @@ class ShareReadings:
         """Whether, given the unit, nothing speaks for other classes or another whole."""
         parts, stated = choice.parts, self._options.unit
         if len(parts) == 1:
-            return bool(stated or choice.unit == "percent" or not self._has_stranger(parts))
-        if self.layout.contests or self._has_stranger(parts):
+            return bool(
+                stated
+                or choice.unit == "percent"
+                or self.layout.is_chosen
+                or not self._is_measure(parts[0])
+            )
+        if len(self._kinds(parts)) > 1:
             return False
         if choice.whole is None:  # counts that miss the rows may be slips, or hide their total
             is_listed = self.layout.is_chosen or self.layout.columns
@@ -156,7 +168,7 @@ class ShareReadings:
         low, high = self._low[:, self._eligible], self._high[:, self._eligible]
         is_steady = (low == low[0]).all(axis=0) & (high == low).all(axis=0) & (low[0] > 0)
         largest = low[0].argmax()  # may be the total, unless its name says otherwise
-        is_steady[largest] &= bool(_MEASURE.fullmatch(self._words[self._eligible[largest]]))
+        is_steady[largest] &= self._is_measure(self._eligible[largest])
         return np.array(self._eligible)[~is_steady].tolist() or self._eligible
 
     def _headed_total(self) -> Whole | None:
@@ -180,16 +192,17 @@ class ShareReadings:
         others = self._low[:, parts].sum(axis=1) - self._low[:, at]
         return at if (self._high[:, at] >= others).all() else None
 
-    def _has_stranger(self, parts: list[int]) -> bool:
-        """Whether a part that the user did not pick is of another kind than the rest."""
-        if self.layout.is_chosen:
-            return False
-        measures = {bool(_MEASURE.fullmatch(self._words[at])) for at in parts}
-        if len(measures) > 1 or (len(parts) == 1 and True in measures):
-            return True
-        columns = [self.layout.sources[at][1] for at in parts]
-        kinds = {(each.is_percent, (each.ends[0] % 1).any()) for each in columns}
-        return len(kinds) > 1 and not self._options.noise
+    def _is_measure(self, at: int) -> bool:
+        return bool(_MEASURE.fullmatch(self._words[at]))
+
+    def _kinds(self, parts: list[int]) -> list[list[int]]:
+        """The parts, sorted by what their names and digits say, unless the user picked them."""
+        kinds = defaultdict(list)
+        for at in parts:
+            column = self.layout.sources[at][1]
+            has_decimals = (column.ends[0] % 1).any() and not self._options.noise
+            kinds[self._is_measure(at), column.is_percent, has_decimals].append(at)
+        return [parts] if self.layout.is_chosen else list(kinds.values())
 
     def _listed(self, parts: list[int]) -> str:
         return some_of(repr(self.layout.names[at]) for at in parts)

@@ -76,6 +76,11 @@ class Choice:
         gaps = (np.abs(mine - order) for order in (its, _in_order_of(mine, its)))
         return not all((each > _SAME).any() for each in gaps)
 
+    def counts_twice(self, other: "Choice") -> bool:
+        """Whether the other's classes and their total are all among these classes."""
+        are_columns = self.used != self.parts and other.used != other.parts
+        return are_columns and set(self.parts) >= set(other.used)
+
     def widens(self, other: "Choice") -> bool:
         """Some of the classes may add up too: if the others are tiny, or else by chance."""
         is_outside = self.used == self.parts
@@ -89,6 +94,13 @@ class Sums:
     def __init__(self, layout: Layout, sizes: Array | None, options: TotalsOptions) -> None:
         self.layout, self._sizes, self._options = layout, sizes, options
         self.low, self.high = layout.ends[0], np.minimum(layout.ends[1], _ENDLESS)
+        # Offices round each count, and the total, to fives or tens; estimates have decimals.
+        is_whole = ~(self.low % 1).any(axis=0)
+        in_fives = np.gcd.reduce(self.low[:, is_whole].clip(-1e15, 1e15).astype(int), None) in (
+            5,
+            10,
+        )
+        self._step = 5.0 if in_fives else 0.0 if is_whole.all() else 0.05
         one, hundred = (np.full(len(self.low), value) for value in (1.0, 100.0))
         self.scales = [Whole("share", "1", one, one), Whole("percent", "100", hundred, hundred)]
         self.rows = None if sizes is None else Whole("count", "the groups' rows", sizes, sizes)
@@ -147,10 +159,13 @@ class Sums:
         """How far a sum of so many classes may be off, as (groups, sets)."""
         size, terms = whole.low[groups, None], classes + (whole.part is not None)
         noise = 5 * self._options.noise * np.sqrt(terms)
-        if whole.unit == "count":
-            printed = 1e-6 * size + (0.5 if whole is self.rows and (size % 1).any() else 0)
-        else:  # shares are often printed as whole percents, and nobody thinks of that as rounding
-            printed = size * (np.minimum(0.005 * classes, 0.05) * (classes > 1) + 1e-9)
+        # Shares are often printed as whole percents, and nobody thinks of that as rounding.
+        printed = size * (np.minimum(0.005 * classes, 0.05) * (classes > 1) + 1e-9)
+        if whole is self.rows:
+            printed = np.minimum(printed, 0.5 * (size % 1).any()) + 1e-6 * size
+        elif whole.unit == "count":
+            printed = np.minimum(printed, terms * self._step) + 1e-6 * size
+        else:
             noise = (
                 noise * size / (100 if self._sizes is None else self._sizes[groups, None].clip(1))
             )

@@ -13,6 +13,7 @@ from coarselearn.common.readings import settle
 from coarselearn.common.spelling import commonest_spellings, counted, folded
 from coarselearn.features.written.cells import Cells
 from coarselearn.tables.formats import read_cells
+from coarselearn.tables.header import column_names
 from coarselearn.tables.keys import joined, key_column, key_names, positions, respelt
 from coarselearn.tables.share_layout import NO_CLASS, Layout, layouts
 from coarselearn.tables.share_readings import ShareReadings
@@ -87,6 +88,8 @@ def read_totals_of_rows(
     `parts` are the rows' columns of `key`.
     """
     cells = _read(path, key, options)
+    if len(parts) == 1 and not cells.has(key):
+        cells = _with_groups_in_rows(cells, key, parts[0])
     keys = [key_column(cells, str(part.name), part) for part in parts]
     if len(parts) > 1 and cells.has(key):
         keys = [cells.find(key)]
@@ -123,6 +126,20 @@ def _read(path: Path, key: str, options: TotalsOptions) -> Cells:
             raise InputError(f"{path}: column {name!r} has no {absent[0]!r}. It has {listed}.")
         cells = cells.rows(text.map(found).isin([folded(value) for value in values]))
     return cells
+
+
+def _with_groups_in_rows(cells: Cells, key: str, ids: pd.Series) -> Cells:
+    """A table that has the ids in its header, and not below it, turned on its side."""
+    header, wanted = cells.frame.columns, ids.dropna().drop_duplicates()
+    in_header = (positions(wanted, header[1:], None) >= 0).mean()
+    if in_header <= max(0.5, wanted.isin(cells.text(header[0])).mean()):
+        return cells
+    rows = cells.rows(cells.text(header[0]).notna())
+    frame = pd.DataFrame({name: rows.text(name) for name in header[1:]}).T
+    frame.columns = column_names(cells.path, rows.text(header[0]))
+    cells.notes.append(f"{cells.path} has a column for each group, and a row for each class.")
+    frame = frame.rename_axis(key).reset_index()
+    return replace(cells, frame=frame.set_axis([f"with {name!r} on top" for name in header[1:]]))
 
 
 def _ids(cells: Cells, keys: list[str], options: TotalsOptions) -> pd.Series:

@@ -77,6 +77,7 @@ def fit(
         blank = pd.DataFrame({"true_label": [None] * len(rows)}, dtype="str")
         _write_beside(table.cells.iloc[rows], blank, outputs.to_label)
         print(f"Wrote {counted(len(rows), 'row')} to label next to {outputs.to_label}.")
+    crosstab = None
     if outputs.crosstab:
         with counter("Making the crosstab"):
             crosstab = model.crosstab(data.subgroups)
@@ -84,6 +85,7 @@ def fit(
         print(crosstab, f"Wrote the crosstab to {outputs.crosstab}.", sep="\n")
     if outputs.report:
         with counter("Writing the report"):
+            from coarselearn.report.crosstab import crosstab_sections
             from coarselearn.report.insight import learnt_section
             from coarselearn.report.single import write_model_report
 
@@ -95,7 +97,10 @@ def fit(
                 read=read,
                 quality=quality,
                 belief=belief,
-                more=[learnt_section(model, data, seed)],
+                more=[
+                    *(crosstab_sections(crosstab) if crosstab else []),
+                    learnt_section(model, data, seed),
+                ],
             )
         print(f"Wrote the report to {outputs.report}.")
 

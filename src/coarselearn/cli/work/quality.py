@@ -21,6 +21,7 @@ from coarselearn.proportions.target import GroupShares
 from coarselearn.tables.dataset import Dataset
 
 _FOLDS = 4  # for a method that does not judge itself
+_WORTH_TELLING = 0.005
 _EXTREMES = 5  # of many annotators, so many of the best and of the worst are listed
 
 
@@ -41,6 +42,10 @@ def describe_quality(model: Any, data: Dataset, seed: int) -> list[str]:
             lines = _share_quality(model, data, data.shares, seed)
     except InputError as error:
         lines = ["Too little to hold a part out, so the quality is unknown.", str(error)]
+    if parts := [
+        f"{name} {part:.0%}" for name, part in getattr(model, "members_", {}).items() if part
+    ]:
+        lines.append(f"The model is a mix of: {', '.join(parts)}.")
     if data.candidates is not None and hasattr(model, "suspect_rows_"):
         lines += _doubts(model, data)
     if data.votes is not None and hasattr(model, "annotators_"):
@@ -97,11 +102,13 @@ def _reliability(annotators: pd.DataFrame) -> list[str]:
 
 def _doubts(model: Any, data: Dataset) -> list[str]:
     lines = []
+    least, most = model.miss_range_
+    if most >= _WORTH_TELLING:
+        lines.append(f"Between {least:.0%} and {most:.0%} of the sets seem to miss the true class.")
     if len(suspects := model.suspect_rows_):
         named = "" if data.ids is None else f": {some_of(data.ids.iloc[suspects])}"
         lines.append(
-            f"About {model.miss_rate_:.1%} of the sets seem to miss the true class. "
-            f"It suspects {counted(len(suspects), 'row')}{named}."
+            f"The set more likely misses than not in {counted(len(suspects), 'row')}{named}."
         )
     for classes in model.inseparable_classes_:
         lines.append(f"The candidate sets cannot tell these classes apart: {some_of(classes)}.")
@@ -110,7 +117,7 @@ def _doubts(model: Any, data: Dataset) -> list[str]:
 
 def _share_quality(model: Any, data: Dataset, shares: GroupShares, seed: int) -> list[str]:
     if hasattr(model, "trust_"):
-        return [str(model.trust_)]
+        return [model.trust_.headline, model.trust_.details]
     folds = list(WholeGroupKFold(_FOLDS, random_state=seed).split(data.features, shares))
 
     def points_missed(learner: Any) -> float:
