@@ -42,10 +42,9 @@ def describe_quality(model: Any, data: Dataset, seed: int) -> list[str]:
             lines = _share_quality(model, data, data.shares, seed)
     except InputError as error:
         lines = ["Too little to hold a part out, so the quality is unknown.", str(error)]
-    if parts := [
-        f"{name} {part:.0%}" for name, part in getattr(model, "members_", {}).items() if part
-    ]:
-        lines.append(f"The model is a mix of: {', '.join(parts)}.")
+    if hasattr(model, "members_"):
+        parts = (f"{name} {part:.0%}" for name, part in model.members_.items() if part)
+        lines.append(f"The kinds of model in the mix: {', '.join(parts)}.")
     if data.candidates is not None and hasattr(model, "suspect_rows_"):
         lines += _doubts(model, data)
     if data.votes is not None and hasattr(model, "annotators_"):
