@@ -1,10 +1,12 @@
 """The commands' time and memory on made-up CSV files of 50 columns."""
 
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -44,11 +46,11 @@ def write_tables(folder: Path, rows: int) -> None:
     pd.crosstab(table["site"], CLASSES[label]).to_csv(folder / "shares.csv")
 
 
-def command(folder: Path, arguments: str) -> tuple[float, float]:
+def command(folder: Path, arguments: str, program: Path = COMMAND) -> tuple[float, float]:
     """Run the command: its processor seconds, and its peak memory in GiB."""
     one_core = os.environ | {"LOKY_MAX_CPU_COUNT": "1"}
     process = subprocess.Popen(
-        [COMMAND, *arguments.split()], cwd=folder, env=one_core, stdout=subprocess.DEVNULL
+        [program, *shlex.split(arguments)], cwd=folder, env=one_core, stdout=subprocess.DEVNULL
     )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
@@ -77,16 +79,20 @@ def prepare_with_pandas(path: Path) -> None:
 
 def run() -> Iterator[Table]:
     reading, commands = [], []
+    best_of_three = partial(seconds, repeats=3)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for arguments in ("--help", "--version"):
             least = min(command(folder, arguments)[0] for _ in range(3))
             commands.append((f"`{arguments}`", "", f"{least:.2f}", ""))
+        python = partial(command, folder, "-c 'import pandas'", Path(sys.executable))
+        least = min(python()[0] for _ in range(3))
+        commands.append(('`python -c "import pandas"`', "", f"{least:.2f}", ""))
         for rows in SIZES:
             # A child starts with its parent's peak memory, so this process must stay small.
             in_own_process(write_tables, folder, rows)
-            ours, _ = in_own_process(seconds, prepare, folder / "rows.csv")
-            peer, _ = in_own_process(seconds, prepare_with_pandas, folder / "rows.csv")
+            ours, _ = in_own_process(best_of_three, prepare, folder / "rows.csv")
+            peer, _ = in_own_process(best_of_three, prepare_with_pandas, folder / "rows.csv")
             reading.append((f"{rows:,}", f"{ours:.2f}", f"{peer:.2f}", f"{peer / ours:.1f}"))
             for title, arguments in {
                 "fit --candidates": "fit rows.csv --candidates species --ignore site -o a.model",
@@ -95,10 +101,11 @@ def run() -> Iterator[Table]:
                 "predict": "predict a.model rows.csv -o predictions.csv",
             }.items():
                 spent, memory = command(folder, arguments)
-                commands.append((f"`{title}`", f"{rows:,}", f"{spent:.1f}", f"{memory:.2f}"))
+                commands.append((f"`{title}`", f"{rows:,}", f"{spent:.2f}", f"{memory:.2f}"))
     yield Table(
         "Reading and preparing",
-        "Processor seconds from a CSV file to the matrix that a learner gets. The file has 45 "
+        "Processor seconds, the least of three runs, from a CSV file to the matrix that a learner "
+        "gets. The file has 45 "
         "columns of numbers (five with empty cells), three of categories, a boolean and a date, "
         "and candidate sets of five classes. The peer is `pandas.read_csv`, then scikit-learn's "
         "`SimpleImputer` and `OneHotEncoder`.",

@@ -264,10 +264,12 @@ def test_ids_are_matched_as_loosely_as_is_safe(found, in_rows, in_table):
 
 
 def test_a_column_that_adds_up_to_the_totals_is_asked_about(tmp_path):
-    cells = long(made_up(1).mul(0).add([3, 2, 1]).mul(SIZES, axis=0))
+    cells = long(pd.DataFrame({"young": 3 * SIZES, "mid": 2 * SIZES, "old": SIZES}))
     cells.columns = ["ward", "band", "people"]
     with pytest.raises(InputError, match=r"'people' adds up to the totals.*--weight people"):
         read_in(tmp_path, 6 * COUNTS, cells, unit="count")
+    with pytest.raises(InputError, match="--weight people"):
+        read_in(tmp_path, SHARES.assign(voters=6 * SIZES), cells)
     table = read_in(tmp_path, 6 * COUNTS, cells, weight="people", by="band")
     assert_shares(as_frame(table), SHARES)
     assert table.dataset.evidence().people.tolist() == (6 * SIZES).tolist()

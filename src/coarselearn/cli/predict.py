@@ -9,7 +9,7 @@ from coarselearn.cli.options import FILE, Table, from_options, option, with_opti
 from coarselearn.common.errors import plain_errors
 
 
-@with_options("id", *FILE)
+@with_options("id", *(key for key in FILE if key != "case"))
 def predict(
     context: typer.Context,
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model that fit has saved.")],

@@ -50,7 +50,7 @@ def amount_readings(cells: Cells, names: list[str], decimal: str | None) -> list
     readings = [each for each, n in zip(readings, readable, strict=True) if n == max(readable)]
     differing = [n for n in names if not np.array_equal(readings[0][n].ends, readings[-1][n].ends)]
     has_commas = any(cells.text(name).str.contains(",").any() for name in differing)
-    if not differing or (cells.points_by_default and not has_commas):
+    if not differing or (cells.usual_mark == "." and not has_commas):
         return readings[:1]
     return sorted(readings, key=lambda each: any((each[n].ends[0] % 1).any() for n in differing))
 

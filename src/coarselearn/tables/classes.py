@@ -86,9 +86,12 @@ def read_named(columns: Sequence[tuple[Cells, str]], source: TableSource, known:
         return columns[at][0].place(columns[at][1], texts[at] == cell)
 
     first = columns[0][0]
+    # A column of ids or prose is refused before the slow work. A class has but a few spellings.
+    unsigned = ~pd.Series(list(rows), dtype="str").str.contains(r"[|;,/\n\[]| or ")
+    require_few_classes(first.path, 1, unsigned.sum() // 10)
     pairs = _read_taxonomy(source.taxonomy, source) if source.taxonomy else []
-    given = [*known.by_name, *(name for pair in pairs for name in pair if name)]
-    given += [f"not {name}" for name in given if pairs]
+    given = {*known.by_name, *(name for pair in pairs for name in pair if name)}
+    given |= {f"not {name}" for name in given if pairs}
     codes = {code for cells, name in columns for code in cells.codes(name)}
     whole = [*given, *codes, *_PERHAPS_EMPTY.intersection(map(folded, rows))]
     sets, doubtful = split_cells(rows, source.separator, whole, place)

@@ -82,7 +82,7 @@ def text_chunks(path: Path, options: FileOptions, expected: Sequence[str]) -> It
             _refuse_ragged(path, [row for row in ragged if row.number < above], delimiter)
         if held:
             yield held
-        held = Cells(path, frame, delimiter == ",", options.missing, notes)
+        held = Cells(path, frame, {",": ".", ";": ","}.get(delimiter), options.missing, notes)
         for name, column in zip(names, batch.columns, strict=True):
             # Searching the bytes is far quicker than asking each cell.
             if any(b"\n" in bytes(piece.buffers()[2] or b"") for piece in column.chunks):

@@ -82,10 +82,8 @@ def _faults(
     """The reasons against a column, the plainest first."""
     if column.dtype == object:  # vectors
         return
-    if not column.count():
-        yield "empty"
-    if (column == column.iloc[0]).all():
-        yield "the same in every row"
+    if column.head(100).nunique(dropna=False) == 1 and column.nunique(dropna=False) == 1:
+        yield "the same in every row" if column.count() else "empty"
     if _numbers_the_rows(column):
         yield "a numbering of the rows"
     if reason := leaks.by_values(column, may_be_coded=may_be_coded):
@@ -93,9 +91,8 @@ def _faults(
     if column.dtype == "str":
         if is_identifier(column):
             yield "codes that hardly repeat"
-        distinct = column.nunique()
         for ids in groupings:
-            if ids.nunique() == distinct and (column.groupby(ids).nunique() == 1).all():
+            if ids.nunique() == column.nunique() and (column.groupby(ids).nunique() == 1).all():
                 yield f"another name for {ids.name!r}"
 
 

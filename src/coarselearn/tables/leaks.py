@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from coarselearn.tables.shares import Grouping
 _SURPRISE = 14  # agreement is a proof if by chance it has a probability below exp(−14)
 _FEWEST_GROUPS = 5
 _SAMPLE = 20_000  # rows
+_SAME = 0.0051  # two shares, of which one may be printed as a whole percent
 
 
 class Leaks:
@@ -24,9 +25,7 @@ class Leaks:
     def __init__(self, classes: Collection[Any], mask: Array | None, groupings: list[Grouping]):
         self._classes = [str(name) for name in classes]
         self._keys = set(map(folded, classes))
-        self._groupings = groupings
-        self._members = [each.totals.low.index.get_indexer(each.ids) for each in groupings]
-        self._shares = [_exact_shares(each) for each in groupings]
+        self._groupings = [_Groups(each) for each in groupings]
         if mask is not None:
             self._rows = np.flatnonzero(mask.any(axis=1) & ~mask.all(axis=1))
             self._rows = self._rows[:: 1 + len(self._rows) // _SAMPLE]
@@ -43,10 +42,11 @@ class Leaks:
 
     def by_values(self, column: pd.Series, *, may_be_coded: bool) -> str | None:
         """What a column is, if the evidence shows it to be the answer, by name or in a code."""
-        if column.dtype == float and (key := next(self._copied_totals(column), None)):
-            return f"the totals of {key!r} over again"
+        for groups in self._groupings if column.dtype == float else ():
+            if groups.have_as_means(column.to_numpy()):
+                return f"the totals of {groups.name!r} over again"
         limit = 4 * len(self._classes)
-        if column.dtype == float and column.head(10 * limit).nunique() > limit:
+        if column.dtype == float and len(np.unique(column.to_numpy()[: 10 * limit])) > limit:
             return None
         codes, values = pd.factorize(column)
         if column.dtype == "str" and self._are_class_names(values.tolist()):
@@ -57,22 +57,16 @@ class Leaks:
             codes[self._rows], values, may_be_coded
         ):
             return "nearly always among the row's candidates, like true labels"
-        is_counted = any(
-            map(_gives_shares, self._members, self._shares, [codes] * len(self._shares))
-        )
+        is_counted = any(groups.have_as_frequencies(codes) for groups in self._groupings)
         return "adding up to the groups' shares, like true labels" if is_counted else None
 
     def refuse_weights(self, column: pd.Series) -> None:
         """Ask about a column that adds up to the number counted in each group."""
-        for grouping, member in zip(self._groupings, self._members, strict=True):
-            people = grouping.totals.people.to_numpy()
-            sums, rows = (_sums(member, each, len(people)) for each in (column.fillna(0), None))
-            told = people > 0
-            adds_up = told.any() and np.allclose(sums[told], people[told], rtol=0.01)
-            if adds_up and not np.allclose(sums, rows):
+        for groups in self._groupings:
+            if groups.have_as_people(np.nan_to_num(column.to_numpy())):
                 name = shlex.quote(str(column.name))
                 raise InputError(
-                    f"Column {column.name!r} adds up to the totals of {grouping.ids.name!r}. Give "
+                    f"Column {column.name!r} adds up to the totals of {groups.name!r}. Give "
                     f"--weight {name} if a row stands for that many, or else --keep {name} or "
                     f"--ignore {name}."
                 )
@@ -93,7 +87,9 @@ class Leaks:
         hits = np.zeros((len(values), mask.shape[1]))
         np.add.at(hits, codes, mask)
         named = np.array(match_names([tidy(value) for value in values], self._classes))
-        for meant, needed in ((named, 0.8), (hits.argmax(axis=1), 0.99))[: 1 + may_be_coded]:
+        # Sets and votes may miss the truth; but a feature of two values often agrees with it.
+        by_name = 0.8 if len(values) > 2 else 0.97
+        for meant, needed in ((named, by_name), (hits.argmax(axis=1), 0.99))[: 1 + may_be_coded]:
             if meant.min() < 0 or len(set(meant)) < len(meant):
                 continue
             right = hits[np.arange(len(values)), meant].sum() / len(codes)
@@ -103,42 +99,51 @@ class Leaks:
                 return True
         return False
 
-    def _copied_totals(self, column: pd.Series) -> Iterator[str]:
-        """The groupings in which a column's mean is some class's share, percent or count."""
-        values = column.to_numpy()
-        for grouping, member, shares in zip(
-            self._groupings, self._members, self._shares, strict=True
-        ):
-            with np.errstate(invalid="ignore"):
-                means = _sums(member, values, len(shares)) / _sums(member, None, len(shares))
-            known = ~np.isnan(means) & ~np.isnan(shares).any(axis=1)
-            means, shares = means[known, None], shares[known]
-            whole = grouping.totals.whole.to_numpy()[known, None]
-            for scale in (1, 100, whole) if known.sum() >= _FEWEST_GROUPS else ():
-                gaps = np.abs(means / scale - shares).max(axis=0)
-                if (gaps < np.minimum(0.0051, shares.std(axis=0) / 5)).any():
-                    yield str(grouping.ids.name)
 
+class _Groups:
+    """Enough of a table's groups to test a column on."""
 
-def _exact_shares(grouping: Grouping) -> Array:
-    """(groups, classes); NaN for a range."""
-    totals = grouping.totals
-    shares = totals.low.where(totals.low == totals.high).div(totals.whole, axis=0).to_numpy()
-    return np.hstack([1 - shares, shares]) if shares.shape[1] == 1 else shares
+    def __init__(self, grouping: Grouping) -> None:
+        totals, self.name = grouping.totals, grouping.ids.name
+        member = totals.low.index.get_indexer(grouping.ids)
+        sizes = np.bincount(member + 1, minlength=len(totals.low) + 1)[1:]
+        step = 1 + min(len(member) // _SAMPLE, len(sizes) // 200)
+        used = np.flatnonzero(sizes)[::step]
+        self._rows = np.flatnonzero(np.isin(member, used))
+        self._member, self._sizes = np.searchsorted(used, member[self._rows]), sizes[used]
+        self._whole = totals.whole.to_numpy()[used]
+        # With a row for each group, a column that both tables have would add up to itself.
+        beside = [totals.beside] if sizes.max() > 1 else []
+        self._people = pd.concat([totals.whole, *beside], axis=1).to_numpy()[used]
+        exact = totals.low.where(totals.low == totals.high).to_numpy()[used]
+        shares = exact / self._whole[:, None]
+        self._shares = np.hstack([1 - shares, shares]) if shares.shape[1] == 1 else shares
 
+    def have_as_people(self, values: Array) -> bool:
+        """Whether the values add up to a total of the table, where the rows do not."""
+        sums, told = self._sums(values), self._people > 0
+        is_off = told & ~np.isclose(sums[:, None], self._people, rtol=0.01)
+        adds_up = (~is_off.any(axis=0) & (2 * told.sum(axis=0) > len(sums))).any()
+        return bool(adds_up) and not np.allclose(sums, self._sizes)
 
-def _sums(member: Array, values: Any, groups: int) -> Array:
-    return np.bincount(member + 1, values, groups + 1)[1:]
+    def have_as_means(self, values: Array) -> bool:
+        """Whether the values' means are some class's shares, percents or counts."""
+        means = self._sums(values) / self._sizes
+        return any(self._are_shares(means / scale) for scale in (1, 100, self._whole))
 
+    def have_as_frequencies(self, codes: Array) -> bool:
+        """Whether each code is as frequent in every group as some class is."""
+        with np.errstate(invalid="ignore"):
+            filled = self._sums(codes >= 0)
+            frequencies = (self._sums(codes == code) / filled for code in range(codes.max() + 1))
+            return all(map(self._are_shares, frequencies))
 
-def _gives_shares(member: Array, shares: Array, codes: Array) -> bool:
-    """Whether each value is as frequent in every group as some class is."""
-    known = ~np.isnan(shares).any(axis=1) & (_sums(member, codes >= 0, len(shares)) > 0)
-    if known.sum() < _FEWEST_GROUPS:
-        return False
-    rows = _sums(member, codes >= 0, len(shares))[known]
-    for value in range(codes.max() + 1):
-        frequency = _sums(member, codes == value, len(shares))[known] / rows
-        if np.abs(frequency[:, None] - shares[known]).max(axis=0).min() > 0.0051:
+    def _sums(self, values: Array) -> Array:
+        return np.bincount(self._member, values[self._rows], len(self._sizes))
+
+    def _are_shares(self, found: Array) -> bool:
+        known = ~np.isnan(found) & ~np.isnan(self._shares).any(axis=1)
+        if known.sum() < _FEWEST_GROUPS:
             return False
-    return True
+        gaps = np.abs(found[known, None] - self._shares[known]).max(axis=0)
+        return bool((gaps < np.minimum(_SAME, self._shares[known].std(axis=0) / 5)).any())

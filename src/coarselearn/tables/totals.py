@@ -36,6 +36,7 @@ class Totals:
     unit: Unit
     whole: pd.Series  # what a group's amounts are out of: 1, 100 or a count; NaN if withheld
     people: pd.Series  # how many were counted in each group; NaN if the table does not say
+    beside: pd.DataFrame  # the table's other amounts for each group, such as a turnout
     rest: str | None  # the class that holds what the named ones leave, if they leave anything
     columns: list[str]  # those of the file that hold these amounts, or the same in another unit
     notes: list[str]
@@ -192,6 +193,8 @@ def _totals(
     whole = pd.Series(choice.sums, groups)
     people = whole if choice.unit == "count" else pd.Series(np.nan, groups)
     people = pd.Series(choice.counted.exact, groups) if choice.counted else people
+    others = [at for at in range(len(layout.names)) if at not in choice.parts]
+    beside = pd.DataFrame(layout.ends[0][:, others], groups, [layout.names[at] for at in others])
     notes = [*cells.notes, f"{cells.path}, {counted(len(groups), 'group')}: {reading.meaning}."]
     rest = next((n for n in names if folded(n) == REST), REST) if choice.has_rest else None
     if rest:
@@ -203,7 +206,7 @@ def _totals(
     used = {*keys, *layout.columns, *_columns_of([choice]), *map(cells.find, options.filters)}
     if unused := [name for name in cells.frame if name not in used and "Unnamed: " not in name]:
         notes.append(f"{cells.path}: the columns {some_of(map(repr, unused))} are not used.")
-    return Totals(low, high, choice.unit, whole, people, rest, _columns_of(proved), notes)
+    return Totals(low, high, choice.unit, whole, people, beside, rest, _columns_of(proved), notes)
 
 
 def _columns_of(choices: list[Choice]) -> list[str]:
@@ -223,5 +226,8 @@ def _without_sum_of_groups(totals: Totals, path: Path) -> Totals:
     if len(is_sum) < 4 or is_sum.sum() != 1 or totals.unit != "count":
         return totals
     note = f"{path}: {totals.low.index[is_sum][0]!r} is the sum of the other groups; not used."
-    kept = {name: getattr(totals, name)[~is_sum] for name in ("low", "high", "whole", "people")}
+    kept = {
+        name: getattr(totals, name)[~is_sum]
+        for name in ("low", "high", "whole", "people", "beside")
+    }
     return replace(totals, **kept, notes=[*totals.notes, note])

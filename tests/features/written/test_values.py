@@ -9,7 +9,7 @@ from coarselearn.features.written.values import Notation, ValueReader
 
 
 def cells(points=False, **columns):
-    return Cells("f.csv", pd.DataFrame(columns, dtype="str"), points)
+    return Cells("f.csv", pd.DataFrame(columns, dtype="str"), "." if points else ",")
 
 
 def values(column, other=None, points=False, **options):
@@ -79,6 +79,15 @@ def test_text_stays_text(column):
 def test_what_is_unclear_is_refused(column, context, message):
     with pytest.raises(InputError, match=message):
         values(column, **context)
+
+
+@pytest.mark.parametrize(
+    ("cell", "points", "mark", "expected"),
+    [("1.234", False, ",", 1234), ("1.234", False, ".", 1.234), ("1.234", True, ",", 1.234)],
+)
+def test_a_remembered_mark_holds_unless_the_file_is_of_another_locale(cell, points, mark, expected):
+    reader = ValueReader(Notation(), Notation(decimal=mark))
+    assert reader.read(cells(points, x=[cell]), {"x": "number"})["x"].item() == expected
 
 
 def test_a_later_chunk_is_read_like_the_first():

@@ -22,7 +22,7 @@ class Cells:
 
     path: Path
     frame: pd.DataFrame  # text, except for columns that the file itself gives a type
-    points_by_default: bool = True  # whether, with no sign to the contrary, 1.234 is below 2
+    usual_mark: str | None = "."  # the decimal mark that files of this kind mostly have
     missing: Sequence[str] = ()  # codes for an empty cell, each as CODE or COLUMN=CODE
     notes: list[str] = field(default_factory=list)  # what the user should hear of the reading
 

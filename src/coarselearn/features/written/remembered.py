@@ -34,7 +34,7 @@ def read_as_remembered(
 ) -> pd.DataFrame:
     """The table with each column as its kind needs it, and each category spelt as its `levels`."""
     notation = Notation(**remembered)
-    cells = Cells(Path("X"), table.reset_index(drop=True), missing=notation.missing)
+    cells = Cells(Path("X"), table.reset_index(drop=True), None, notation.missing)
     unread = {
         name: kind
         for (name, kind), dtype in zip(kinds.items(), table.dtypes[list(kinds)], strict=True)

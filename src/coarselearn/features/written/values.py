@@ -169,8 +169,12 @@ class ValueReader:
         if not others or first.equals(others[0]):
             return first
         is_number = "." in readings
-        is_plain = is_number and cells.points_by_default and "," not in cells.text(name).str.cat()
-        remembered = {self._remembered.decimal, self._remembered.dates}
+        written = cells.text(name).str.cat()
+        is_plain = cells.usual_mark == "." and "," not in written
+        # A file with its kind's usual mark may come from another locale than the model's table.
+        mark = self._remembered.decimal
+        is_foreign = cells.usual_mark and cells.usual_mark != mark and cells.usual_mark in written
+        remembered = {None if is_foreign else mark, self._remembered.dates}
         witnesses = (self._settled.values(), remembered, "." if is_plain else "")
         shown = next((ways for each in witnesses if (ways := readings.keys() & each)), set())
         differs = first.notna() & (first != others[0])
