@@ -25,6 +25,7 @@ _CROWDS = {
 
 def run() -> Iterator[Table]:
     yield _music()
+    yield _missing_sets()
     yield _simulated()
 
 
@@ -89,6 +90,27 @@ def _music() -> Table:
         f"in points; each is the mean of {_SEEDS} seeds. Our method was developed on this data."
     )
     return Table("Music genres", method, _means(rows, ["method"]))
+
+
+def _missing_sets() -> Table:
+    train = load_split("music", mirror())[0]
+    assert train.votes is not None
+    true = np.asarray(train.labels)[:, None] == train.votes.classes
+    rows = []
+    for name, sets in {
+        "all answers": train.votes.tally() > 0,
+        "top-voted": train.votes.as_sets()[0],
+    }.items():
+        model = CandidateClassifier().fit(train.features, sets)
+        low, high = model.miss_range_
+        missed = 1 - (sets & true).any(axis=1).mean()
+        rows.append([name, f"{missed:.1%}", f"{model.miss_rate_:.1%}", f"{low:.1%} to {high:.1%}"])
+    method = (
+        "The same answers as candidate sets. A song that misleads the crowd mostly misleads the "
+        "model too, so only the range can be relied on."
+    )
+    header = ["each song's set", "sets that miss the true class", "`miss_rate_`", "`miss_range_`"]
+    return Table("Sets that miss", method, pd.DataFrame(rows, columns=header))
 
 
 def _simulated() -> Table:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from coarselearn.candidates.scores import row_hits
 from coarselearn.candidates.set_model import SetModel
 from coarselearn.candidates.target import Mask
 from coarselearn.common.arrays import Array
@@ -60,13 +61,12 @@ def miss_range(proba: Array, mask: Mask, weights: Array, estimate: float) -> tup
     """The least and the most that the share of sets that miss can be, as far as the data show.
 
     A miss looks like a hard row. The lower end, the `estimate`, blames the features for all that
-    they can explain. The upper end blames the sets whenever the model is fairly sure of a class
-    outside them, as it is for half of the rows. Both move outwards by two standard errors.
+    they can explain. The upper end blames the sets whenever the held-out prediction is outside
+    them, on hard rows too: there annotators miss most. Both move outwards by two standard errors.
+    Misses that the model repeats are beyond any such range.
     """
-    rows = np.flatnonzero(weights)
-    sure = rows[np.argsort(-proba[rows].max(axis=1), kind="stable")[: (len(rows) + 1) // 2]]
-    if not len(sure):
+    if not (rows := np.count_nonzero(weights)):
         return 0.0, 0.0
-    outside = np.average(~mask[sure, proba[sure].argmax(axis=1)], weights=weights[sure])
-    margin = 2 * np.sqrt(outside * (1 - outside) / len(sure)) + 3 / len(sure)
+    outside = np.average(~row_hits(proba.argmax(axis=1), mask), weights=weights)
+    margin = 2 * np.sqrt(outside * (1 - outside) / rows) + 3 / rows
     return max(estimate - float(margin), 0.0), float(np.clip(outside + margin, estimate, 1))
