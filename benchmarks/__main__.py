@@ -12,6 +12,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 SECTIONS = {
     "candidate_classifier": "CandidateClassifier",
     "candidate_methods": "Published methods for candidate sets",
+    "votes": "Votes",
     "proportion_classifier": "ProportionClassifier",
     "proportion_methods": "Published methods for group shares",
     "crosstab": "Crosstabs",
