@@ -62,6 +62,7 @@ def _scores(
         yield {
             "method": name,
             "resolved labels": 100 * np.mean(_resolved(settled) == labels),
+            "their stated probability": 100 * settled.label_proba_.max(axis=1).mean(),
             "new rows": 100 * np.mean(model.predict(new) == new_labels),
             "error in annotators' accuracy": 100 * _rating_error(settled, votes, labels),
             "seconds": seconds,
