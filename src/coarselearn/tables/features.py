@@ -65,7 +65,8 @@ def read_features(
             f"{cells.path} has no column to learn from: {listed}. Name a feature with --keep."
         )
     texts = [name for name, kind in stated.items() if kind == "text"]
-    table = with_settled_kinds(with_text(pd.DataFrame(features, copy=False), texts))
+    table = pd.DataFrame(features, copy=False)
+    table = with_settled_kinds(with_text(table, texts) if texts else table)
     mark_notation(table, reader.notation)
     return table, left_out
 

@@ -31,6 +31,7 @@ _READABLE = 0.25
 _LARGEST = 1e38  # beyond this, a value is infinite or a program's code for "no data"
 _FEW_LEVELS = 12  # "5 km" and "10 km" may be categories; many such are measurements
 _NEAR_FUTURE = 10  # years
+_NUMERAL = r"\W*[0-9]|[A-Za-z.]+ [0-9]{1,2},? [0-9]{4}"  # how numbers and dates begin
 _MEASURE = r"[(~≈<>+-]? ?[0-9][0-9.,:]* ?[^0-9]{0,8}[23]?"
 _VECTOR = r"\[\s*-?[0-9][0-9.eE+-]*(,\s*-?[0-9][0-9.eE+-]*)*\s*\]"
 _NO_VALUE_AS_WRITTEN = {"NaN", "NaT"}.union(*({w, w.upper(), w.title()} for w in NO_VALUE))
@@ -132,7 +133,7 @@ class ValueReader:
         if kind == "vector" or (kind is None and _are_vectors(known)):
             return {"vectors": _as_vectors(cells, name, known)}
         filled = rows @ known.notna()
-        if kind is None and rows @ known.str.contains("[0-9]") < _READABLE * filled:
+        if kind is None and rows @ known.str.match(_NUMERAL) < _READABLE * filled:
             return {"text": text}
         for wanted in (kind,) if kind else ("number", "date"):
             readings = self._read_as(wanted, cells, name, known)
