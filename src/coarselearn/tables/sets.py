@@ -42,6 +42,8 @@ def split_cells(
     """
     has_intervals = any(map(_HALF_OPEN.fullmatch, rows))  # then [0, 5] is one too
     printed = (cell for cell in rows if not (has_intervals and _INTERVAL.match(cell)))
+    if separator:  # then only JSON is a list, since that is how a Parquet list arrives
+        printed = (cell for cell in printed if re.fullmatch(r'\[(".*"|[-\d., ]*)\]', cell))
     lists = {cell: names for cell in printed if (names := _listed(cell, place)) is not None}
     whole = {folded(name) for names in (known, *lists.values()) for name in names}
     plain = {
