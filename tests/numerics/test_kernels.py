@@ -3,7 +3,12 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.metrics import pairwise
 
-from coarselearn.numerics.kernels import gaussian_kernel, laplacian_kernel, squared_distances
+from coarselearn.numerics.kernels import gaussian_kernel, squared_distances
+from coarselearn.predictors.kernels import KernelValues
+
+
+def laplacian_kernel(A, B, gamma):
+    return KernelValues("cityblock", B, gamma)(A)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

@@ -60,11 +60,6 @@ def gaussian_kernel(A: Array, B: Array, gamma: float) -> Array:
     return decay(squared_distances(A, B), gamma)
 
 
-def laplacian_kernel(A: Array, B: Array, gamma: float) -> Array:
-    """exp(−γ Σ |a − b|), as (n, m)."""
-    return decay(cityblock_distances(A, B), gamma)
-
-
 def decay(gaps: Array, gamma: float) -> Array:
     """exp(−γ · gaps), in place."""
     gaps *= -float(gamma)
