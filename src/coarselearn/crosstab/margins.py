@@ -20,17 +20,28 @@ class Margin:
     counts: Array
     low: Array
     high: Array
+    stated_variance: Array | None = None
+
+    @property
+    def variance(self) -> Array:
+        """Of each count. Unless it is stated, a count is anywhere in its range."""
+        stated = self.stated_variance
+        return (self.high - self.low) ** 2 / 12 if stated is None else stated
 
     @classmethod
     def exact(cls, names: pd.Index, counts: Array) -> Self:
         return cls(names, counts, counts, counts)
 
     def __getitem__(self, groups: Any) -> Self:
-        return type(self)(self.names, self.counts[groups], self.low[groups], self.high[groups])
+        stated = None if self.stated_variance is None else self.stated_variance[groups]
+        return type(self)(
+            self.names, self.counts[groups], self.low[groups], self.high[groups], stated
+        )
 
     def times(self, factors: Array) -> Self:
         """Each group's counts multiplied by its factor."""
-        return type(self)(self.names, *(factors[:, None] * each for each in self._arrays))
+        counts, low, high = (factors[:, None] * each for each in self._arrays)
+        return type(self)(self.names, counts, low, high, factors[:, None] ** 2 * self.variance)
 
     def with_rest(self, counts: Array, low: Array, high: Array) -> Self:
         taken = {str(name).casefold() for name in self.names}

@@ -21,14 +21,19 @@ _ROUGH = 1e-4
 
 @dataclass(frozen=True)
 class Pattern:
-    """`odds` is (subgroups, classes), and so is `doubt`: the variance of a cell's log odds ratio.
+    """`odds` is (subgroups, classes), and so is the `variance` of the cells' log odds ratios.
 
     `explained` is the part of the differences between groups, beyond chance, that it accounts for.
     """
 
     odds: Array
-    doubt: Array
+    variance: Array
     explained: float
+
+    @property
+    def doubt(self) -> Array:
+        """The variance, with an allowance for whatever else sets the groups apart."""
+        return self.variance + _UNEXPLAINED * (1 - self.explained) ** 2
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,6 @@ def find_pattern(margins: Margins) -> Pattern:
     doubt[cells] = (
         _POSTERIOR * variance
         + _SHRINKING * moved**2
-        + _UNEXPLAINED * (1 - explained) ** 2
         + _FEW_GROUPS * (sum(table.shape) / len(x)) ** 2
     )
     return Pattern(odds, doubt, explained)
@@ -113,7 +117,7 @@ def _well_known(margins: Margins) -> tuple[Array, Array]:
     x, y = margins.x, margins.y
     people = x.counts.sum(axis=1)
     unsure = ((x.high - x.low).sum(axis=1) + (y.high - y.low).sum(axis=1)) / people
-    kept = unsure <= max(0.2, np.median(unsure))
+    kept = unsure <= max(0.2, np.median(unsure) if len(unsure) else 0)
     return x.counts[kept], y.counts[kept]
 
 

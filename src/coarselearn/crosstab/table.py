@@ -36,10 +36,20 @@ class Crosstab:
         The share of intervals that are meant to hold the truth.
     """
 
-    def __init__(self, margins: Margins, tables: Array, doubt: Array, level: float) -> None:
-        """`tables` is (groups, subgroups, classes); `doubt` is as in `Pattern`."""
+    def __init__(
+        self,
+        margins: Margins,
+        tables: Array,
+        doubt: Array,
+        level: float,
+        narrowing: Array | float = 1.0,
+    ) -> None:
+        """`tables` is (groups, subgroups, classes), and `doubt` is as in `Pattern`.
+
+        `narrowing` multiplies the variances, where more is known than the totals.
+        """
         self.margins, self.level = margins, level
-        self._tables, self._doubt = tables, doubt
+        self._tables, self._doubt, self._narrowing = tables, doubt, narrowing
         self._reach = ndtri((1 + level) / 2)
         self.overall = _frame(self._overall()[:, None], margins).drop(columns="group")
         self.overall = self.overall.astype({"subgroup": object, "class": object}).infer_objects()
@@ -91,7 +101,7 @@ class Crosstab:
         return _shares(count, low - slack, high + slack, least, most, *people)
 
     def _ends(self, tables: Array, variance: Array) -> Array:
-        shift = self._reach * np.sqrt(np.broadcast_to(variance, tables.shape))
+        shift = self._reach * np.sqrt(np.broadcast_to(self._narrowing * variance, tables.shape))
         return shifted(tables, np.stack([-shift, shift]))
 
     def _chunks(self) -> Iterator[tuple[slice, Margins, Array]]:
@@ -127,14 +137,13 @@ def check_level(level: float) -> None:
 
 
 def _range_variance(margins: Margins, tables: Array) -> Array:
-    """Of a cell's count, from totals that may lie anywhere in their ranges."""
+    """Of a cell's count, from totals that are not known exactly."""
     x, y = margins.x, margins.y
     people = x.counts.sum(axis=1)[:, None, None]
     in_class = np.maximum(tables / (y.counts[:, None, :] + 1e-300), x.counts[:, :, None] / people)
     in_subgroup = tables / (x.counts[:, :, None] + 1e-300)
-    by_class = in_class * (y.high - y.low)[:, None, :]
-    by_subgroup = in_subgroup * (1 - in_subgroup) * (x.high - x.low)[:, :, None]
-    return (by_class**2 + by_subgroup**2) / 12
+    by_class = in_class**2 * y.variance[:, None, :]
+    return by_class + (in_subgroup * (1 - in_subgroup)) ** 2 * x.variance[:, :, None]
 
 
 def _shares(

@@ -6,9 +6,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from coarselearn.common.arrays import Array
+from coarselearn.common.errors import InputError
 from coarselearn.common.parameters import Seed
+from coarselearn.crosstab.row_keys import RowKeys
+from coarselearn.crosstab.rows import TrainingRows, crosstab_of_rows
+from coarselearn.crosstab.table import Crosstab
 from coarselearn.engine.fit import MEMBERS, fit_engine
 from coarselearn.engine.members.process import Process, process_member
 from coarselearn.engine.task import Member
@@ -70,6 +75,7 @@ class ProportionClassifier(ShareLearner, EngineClassifier):
     """
 
     _needs_plain_shares = False
+    _training: TrainingRows | None = None  # not saved
     _exempt_checks: ClassVar[dict[str, str]] = dict.fromkeys(
         [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")],
         "A weighted row is held out whole, but its repeats are separate rows.",
@@ -108,6 +114,7 @@ class ProportionClassifier(ShareLearner, EngineClassifier):
         if loose.any():
             proba[loose] = evaluate(fit.predictor, features[loose], self.n_jobs)
         self.label_proba_ = sources.resolved(proba)
+        self._training = TrainingRows(target, proba, sources.resolved, RowKeys.of(X))
         self._keep(fit, sources, fit.predictor, fit.held_out, sources.weights)
         self.correlation_ = sources.correlation
         self.trust_ = _trust(target.select(judged), fit.held_out, process, features, random)
@@ -120,12 +127,32 @@ class ProportionClassifier(ShareLearner, EngineClassifier):
     def predict_share(self, X: Any, level: float = 0.9) -> pd.DataFrame:
         """Each class's share among these rows, with an interval: columns share, low and high.
 
-        The interval covers the chance in the rows' outcomes and the doubt about the model. If the
-        training groups differed for hidden reasons, it takes the rows to be one more such group.
+        For new rows, the interval covers the chance in their outcomes and the doubt about the
+        model. If the training groups differed for hidden reasons, it takes the rows to be one more
+        such group. Some of the training rows get their line of `crosstab`, which also uses their
+        weights and their groups' totals; a loaded model takes all rows to be new.
         """
         check_level(level)
         features = self._views(X)
+        if self._training and (chosen := self._training.find(X)) is not None:
+            cells = self.crosstab(chosen, level).overall.tail(len(self.classes_))
+            return cells[["share", "low", "high"]].set_axis(self.classes_)
         return pd.DataFrame(self.share_interval_(features, level, self.n_jobs), self.classes_)
+
+    def crosstab(self, by: Any, level: float = 0.9) -> Crosstab:
+        """How each subgroup of the training rows divides among the classes.
+
+        `by` holds a subgroup for each training row. The result is as that of `infer_crosstab`, but
+        draws on all the rows' features as well as on their groups' totals.
+        """
+        check_is_fitted(self, "classes_")
+        if self._training is None:
+            raise InputError(
+                "A saved model holds nothing about its training rows, so it cannot make a "
+                "crosstab. Call crosstab right after fit, or give `coarselearn fit` the options "
+                "--by and --crosstab."
+            )
+        return crosstab_of_rows(self._training, by, level)
 
     def audit(self, X: Any, labels: Any, level: float = 0.9, blocks: Any = None) -> Audit:
         """Accuracy, with an interval, on rows whose true labels took no part in the fit.

@@ -16,7 +16,7 @@ from coarselearn.proportions.target import GroupShares, read_shares
 
 def share_error_of(proba: Array, y: GroupShares) -> float:
     """The share of people who would have to change class for every group's shares to be met."""
-    misses = _misses(y.averaging @ proba, y)
+    misses = share_misses(y.averaging @ proba, y)
     return float(np.average(np.abs(misses).sum(axis=1) / 2, weights=y.people))
 
 
@@ -27,8 +27,8 @@ def share_r2_of(proba: Array, y: GroupShares) -> float:
 
 def group_r2(predicted: Array, y: GroupShares) -> float:
     """The same, from predicted shares (groups, classes)."""
-    error = y.people @ (_misses(predicted, y) ** 2).sum(axis=1)
-    spread = y.people @ (_misses(y.overall, y) ** 2).sum(axis=1)
+    error = y.people @ (share_misses(predicted, y) ** 2).sum(axis=1)
+    spread = y.people @ (share_misses(y.overall, y) ** 2).sum(axis=1)
     return float(1 - error / spread) if spread > 1e-12 else np.nan
 
 
@@ -42,7 +42,7 @@ def share_r2(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float
     return share_r2_of(*_predicted(estimator, X, y, sample_weight))
 
 
-def _misses(predicted: Array, y: GroupShares) -> Array:
+def share_misses(predicted: Array, y: GroupShares) -> Array:
     """Predicted minus given shares, (groups, classes); inside a range there is no miss."""
     return predicted - np.clip(predicted, y.low, y.high)
 

@@ -155,7 +155,7 @@ class GroupShares:
             return self
         known = _read_labels(labels, self.classes, len(self))
         exact = known.mask.sum(axis=1) == 1
-        target = self.select(self._source >= 0)
+        target = self.select(~self.is_label)
         target._add_labels(np.where(exact, known.mask.argmax(axis=1), -1))
         rest = Known(self.classes, known.mask | exact[:, None], known.votes)
         target.known = rest if rest.informed.any() else None
@@ -216,6 +216,11 @@ class GroupShares:
     def sizes(self) -> Array:
         """The number of rows in each group."""
         return np.diff(self.member.indptr).astype(np.intp)
+
+    @property
+    def is_label(self) -> Array:
+        """Whether each group is an exactly labelled row."""
+        return self._source < 0
 
     @property
     def people(self) -> Array:
@@ -351,7 +356,7 @@ class GroupShares:
             shape, people = (len(self.ids), len(self.classes)), self.people
             shares, low, high = np.full((3, *shape), np.nan)
             table = ShareTable(shares, low, high, np.zeros(len(shares)))
-            exact = self._source < 0
+            exact = self.is_label
             for values in table[:3]:
                 values[exact] = np.arange(shape[1]) == self._position[exact, None]
             for number, stated in enumerate(self._stated):
