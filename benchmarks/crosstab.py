@@ -12,14 +12,15 @@ import pandas as pd
 from scipy.special import softmax
 
 from benchmarks.common import Table, dataset, in_own_process, mirror
-from coarselearn import infer_crosstab
+from coarselearn import GroupShares, ProportionClassifier, infer_crosstab
 from coarselearn.common.arrays import Array
-from coarselearn.crosstab.scores import compare_methods, misplaced
+from coarselearn.crosstab.scores import compare_methods, misplaced, scores_of
 from coarselearn.datasets.crosstab_files import BY_RACE, DEVELOPMENT, ELECTIONS
 from coarselearn.datasets.crosstabs import KnownCrosstab, read_by_race
 from coarselearn.datasets.download import DOWNLOADS, fetch
 from coarselearn.experiment.elections import district_scores
 
+_ROWS = 8000
 SURVEYS = {
     "development": ["vote", "stops", "comedy", "insured"],
     "held out": ["late", "ideal", "contraception", "chem97"],
@@ -47,7 +48,7 @@ def with_means(lines: pd.DataFrame, name: str) -> pd.DataFrame:
 
 
 def formatted(lines: pd.DataFrame) -> pd.DataFrame:
-    errors = "error", "Goodman", "neighbourhood"
+    errors = "error", "Goodman", "neighbourhood", "totals alone"
     return lines.assign(
         **{
             name: lines[name].map(("{:.2f}" if name in errors else "{:.0f}").format)
@@ -151,6 +152,39 @@ def surveys() -> Table:
     )
 
 
+def from_rows() -> Table:
+    lines = []
+    for use, names in SURVEYS.items():
+        for name in names:
+            data = dataset(name)
+            assert data.shares is not None and data.labels is not None
+            X, labels = data.features[:_ROWS], data.labels[:_ROWS].to_numpy()
+            groups = data.shares.member.argmax(axis=0)[:_ROWS]
+            y = pd.crosstab(groups, labels)
+            model = ProportionClassifier().fit(X, GroupShares.from_counts(groups, y))
+            scores = []
+            for by in few_valued(X).values():
+                truth = pd.crosstab(by, labels).to_numpy()
+                totals = scores_of(infer_crosstab(pd.crosstab(groups, by), y), truth)
+                scores.append(scores_of(model.crosstab(by), truth) | {"totals": totals["error"]})
+            means = pd.DataFrame(scores).dropna().mean()
+            lines.append(
+                {
+                    "table": name,
+                    "use": use,
+                    "error": means["error"],
+                    "totals alone": means["totals"],
+                }
+                | {"covered, %": means["covered"], "width, %": means["width"]}
+            )
+    return Table(
+        "From a fitted model",
+        f"`ProportionClassifier.crosstab` by each few-valued column, on up to {_ROWS:,} rows in "
+        "their natural groups, beside the error of `infer_crosstab` on the same groups' totals.",
+        with_means(pd.DataFrame(lines), "table"),
+    )
+
+
 def large(n_groups: int) -> float:
     rng = np.random.default_rng(0)
     x = rng.multinomial(rng.integers(200, 2000, n_groups), rng.dirichlet([2] * 10, n_groups))
@@ -176,4 +210,5 @@ def run() -> Iterator[Table]:
     if python := os.environ.get("PYEI_PYTHON"):
         yield beside_pyei(python)
     yield surveys()
+    yield from_rows()
     yield scale()

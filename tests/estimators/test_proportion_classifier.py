@@ -107,7 +107,8 @@ def test_a_hidden_group_effect_is_found_and_widens_intervals(model):
     natural = ProportionClassifier().fit(X, GroupShares(ids, pd.Series(labels).groupby(ids).mean()))
     assert model.correlation_ == 0
     assert 0.03 < natural.correlation_ < 0.3
-    narrow, wide = (each.predict_share(X).eval("high - low")[1] for each in (model, natural))
+    new = logistic(2000, seed=3)[0]
+    narrow, wide = (each.predict_share(new).eval("high - low")[1] for each in (model, natural))
     assert wide > 4 * narrow
 
 
