@@ -5,16 +5,19 @@ Two accounts are mixed, by how well each explains the sets:
 - **Confusion.** The true class brings in false labels, each at its own rate. The rates are shrunk
   towards one another unless they clearly differ, so this covers uniform noise.
 - **Bag.** The set lists what is in a whole picture or recording, and the row is one of those
-  things. Such sets recur, and a rare member is as likely to be the row's as a common one.
+  things. Such sets recur, a rare member is as likely to be the row's as a common one, and the
+  rows of one set are shared out among all its members.
 """
 
 import numpy as np
 from scipy import sparse
 
-from coarselearn.candidates.target import Mask
+from coarselearn.candidates.target import Mask, even_shares
 from coarselearn.common.arrays import Array
+from coarselearn.numerics.simplex import normalised
 
 _HIGHEST_RATE = 0.95
+_BAG_PRIOR_ROWS = 10
 # Counting recurring sets fits any few sets as well as the truth does, so ties go to confusion.
 _BAG_HANDICAP = 0.92
 # False labels that follow the row, not its class, look like strong confusion between classes.
@@ -56,8 +59,17 @@ class SetModel:
         mixed, self.bag_share = _mixture(self._sets, self._repeats, self._log_confusion, priors)
         mixed **= _CONFUSION_TRUST + (1 - _CONFUSION_TRUST) * self.bag_share
         mixed *= ((self._sets @ priors[1]) / (mixed @ priors[1]))[:, None]
+        mixed *= self._evening(proba[self._rows], mixed)
         likelihood[self._rows] = mixed.astype(likelihood.dtype)[self._index]
         return likelihood
+
+    def _evening(self, proba: Array, likelihood: Array) -> Array:
+        """Factors (sets, c) that share a bag's rows out more evenly among its members."""
+        counts = self._member @ normalised(proba * likelihood[self._index].astype(proba.dtype))
+        even = even_shares(self._sets)
+        shares = normalised(counts + _BAG_PRIOR_ROWS * even)
+        factors = (even / (shares + 1e-12)) ** self.bag_share
+        return factors / (factors * shares).sum(axis=1, keepdims=True)
 
 
 def log_confusion(sets: Mask, counts: Array) -> Array:

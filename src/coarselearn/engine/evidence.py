@@ -104,7 +104,9 @@ class Evidence:
 
     @cached_property
     def stiffness(self) -> Array:
-        """How much of a shift of all its neighbours' logits the evidence resists, by row: (n,)."""
-        if self.tallies is None:
-            return self.worth
-        return np.minimum(self.worth + self.tallies.member.sign().T @ self.heed, 1)
+        """A safe curvature for a boosting step, as a part of an exact label's: (n,).
+
+        A count resists a shift of all its rows as that many labels would, so this exceeds `worth`.
+        """
+        in_groups = 0 if self.tallies is None else self.tallies.member.sign().T @ self.heed / 4
+        return np.minimum(np.maximum(np.sqrt(self.worth), in_groups), 1)

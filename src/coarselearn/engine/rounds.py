@@ -19,7 +19,7 @@ from coarselearn.predictors.records import Chain, Predictor
 # A score counts as it is, which suits smooth boundaries, and by its logarithm, which suits votes.
 _SLOPE, _SOFTNESS, _FLOOR = 4.0, 0.03, 0.003
 _EXPECTED = 0.6  # the sum over the models of each of those two coefficients
-_TRUST = 0.7  # a row's neighbours got their labels partly from it, so their word is discounted
+_TRUST = 0.85  # a row's neighbours got their labels partly from it, so their word is discounted
 _SETTLED = 4e-3  # the share of the labels that moves in a round
 
 

@@ -25,4 +25,4 @@ Member = Callable[[Task, Mix], object]
 def chain_folds(mix: Mix) -> np.ndarray:
     """The folds of the members that keep chains. Few rows need more, as each leaves a hole."""
     rows = len(mix.blocks)
-    return mix.folds(8 if rows <= 2500 else 4 if rows <= 100_000 else 2)
+    return mix.folds(12 if rows <= 2500 else 4 if rows <= 100_000 else 2)

@@ -19,7 +19,7 @@ from coarselearn.predictors.records import Chain, Linear, Pick, Predictor
 
 _FEWEST_LABELS = 50
 _RATE = 0.2
-_ROUNDS, _TRIAL_ROUNDS = 500, 3
+_ROUNDS = 500
 _LEAST_PROMISE = 2.0  # two standard errors
 _PATIENCE = 4
 _LEAST_GAIN = 1e-3  # in so many rounds, for each label's worth of evidence
@@ -60,6 +60,10 @@ def trees_member(task: Task, mix: Mix) -> None:
     logits, checkable = mix.logits(), mix.checkable
     least = _LEAST_GAIN * float(checkable.weights @ checkable.worth)
 
+    # The vaguer the evidence, the less of the way a round goes.
+    pace = (evidence.weights @ evidence.stiffness) / (evidence.weights @ evidence.worth)
+    patience = int(_PATIENCE * np.clip(pace / 2, 1, 8))
+
     def boost(start: Array, rounds: int) -> tuple[list[Any], Array]:
         chains = [
             _Chain(data.construct(), options, folds == fold, start, spread, evidence, checkable)
@@ -69,14 +73,14 @@ def trees_member(task: Task, mix: Mix) -> None:
         while len(losses) <= rounds:
             losses.append(sum(task.map_(_Chain.step, chains)))
             task.tick()
-            if min(losses[-_PATIENCE:]) > min(losses[:-_PATIENCE] or [np.inf]) - least:
+            if min(losses[-patience:]) > min(losses[:-patience] or [np.inf]) - least:
                 break
         held_out = np.empty_like(start)
         for chain in chains:
             held_out[chain.held] = chain.scores
         return [chain.booster for chain in chains], held_out
 
-    if mix.promise(boost(logits, _TRIAL_ROUNDS)[1]) < max(least, _LEAST_PROMISE):
+    if mix.promise(boost(logits, patience - 1)[1]) < max(least, _LEAST_PROMISE):
         return
     boosters, held_out = boost(_HEAD_START * logits, _ROUNDS)
 
@@ -107,7 +111,7 @@ class _Chain:
         self.scores = np.zeros_like(start[held])
         self._spread, self._start, self._held_start = spread, start[seen], start[held]
         self._seen, self._held = evidence[seen], checkable[self.held]
-        self._stiffness = (self._seen.weights * np.sqrt(self._seen.stiffness)).astype(np.float32)
+        self._stiffness = (self._seen.weights * self._seen.stiffness).astype(np.float32)
 
     def step(self) -> float:
         """Add a round of trees, and return the held-out loss."""

@@ -27,8 +27,7 @@ class Training:
 
     @classmethod
     def of(cls, features: Features, mix: Mix, labels: Array) -> Self:
-        worth = mix.evidence.worth
-        weights = mix.evidence.weights * worth / np.sqrt(worth + 1 / mix.classes)
+        weights = mix.evidence.weights * mix.evidence.worth
         weights += 1e-4 * weights.mean() + 1e-9
         return cls(features.dense, labels, weights, mix.blocks, features.sources)
 
