@@ -17,11 +17,12 @@ from coarselearn.common.arrays import Array
 from coarselearn.numerics.simplex import normalised
 
 _HIGHEST_RATE = 0.95
+_DECISIVENESS = 4
 _BAG_PRIOR_ROWS = 10
 # Counting recurring sets fits any few sets as well as the truth does, so ties go to confusion.
 _BAG_HANDICAP = 0.92
 # False labels that follow the row, not its class, look like strong confusion between classes.
-_CONFUSION_TRUST = 0.7
+_CONFUSION_TRUST = 0.5
 
 
 class SetModel:
@@ -123,6 +124,8 @@ def _mixture(
     shares = np.array([0.5, 0.5])
     for _ in range(30):
         shares = (shares * ((repeats / (evidence @ shares)) @ evidence) + 1) / (rows + 2)
+    # One table has one origin. Sets that follow the row recur too, and so look partly like bags.
+    shares = normalised(shares**_DECISIVENESS)
     return np.einsum("sac,a->sc", accounts, shares), shares[1]
 
 

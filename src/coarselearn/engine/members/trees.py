@@ -17,7 +17,7 @@ from coarselearn.engine.task import Task
 from coarselearn.numerics.simplex import softmax
 from coarselearn.predictors.records import Chain, Linear, Pick, Predictor
 
-_FEWEST_LABELS = 50
+_FEWEST_LABELS, _MANY_LABELS = 50, 500
 _RATE = 0.2
 _ROUNDS = 500
 _LEAST_PROMISE = 2.0  # two standard errors
@@ -80,7 +80,9 @@ def trees_member(task: Task, mix: Mix) -> None:
             held_out[chain.held] = chain.scores
         return [chain.booster for chain in chains], held_out
 
-    if mix.promise(boost(logits, patience - 1)[1]) < max(least, _LEAST_PROMISE):
+    # With two classes trees cost little, and counts are too vague for a short trial to tell.
+    sure_to_try = mix.classes == 2 and labels >= _MANY_LABELS
+    if not sure_to_try and mix.promise(boost(logits, patience - 1)[1]) < max(least, _LEAST_PROMISE):
         return
     boosters, held_out = boost(_HEAD_START * logits, _ROUNDS)
 
@@ -115,6 +117,7 @@ class _Chain:
 
     def step(self) -> float:
         """Add a round of trees, and return the held-out loss."""
+        self.booster.reset_parameter({"verbose": -1})  # LightGBM keeps this for each thread
         self.booster.update(fobj=self._slopes)
         self.booster.eval_valid(self._keep_scores)
         return self.loss()
