@@ -55,6 +55,14 @@ def test_a_known_table_is_found_and_meets_both_margins():
     assert_ordered(table)
 
 
+def test_margins_are_met_when_nearly_nobody_switches():
+    rng = np.random.default_rng(0)
+    x, y = margins(rng.poisson(1e7 * rng.gamma(0.3, size=(40, 3, 3)) * np.eye(3) + 1))
+    table = infer_crosstab(x, y)
+    np.testing.assert_allclose(sums(table, "subgroup"), x, atol=0.01)
+    np.testing.assert_allclose(sums(table, "class"), y, atol=0.01)
+
+
 def test_swapping_the_tables_transposes_the_result():
     x, y = margins(simulated(leaning=0.2))
     forward, backward = (infer_crosstab(*pair).overall["count"] for pair in ((x, y), (y, x)))

@@ -4,7 +4,7 @@ import numpy as np
 
 from coarselearn.common.arrays import Array
 
-_MOST_STEPS = 5000
+_MOST_STEPS = 1000
 _TINY = 1e-300
 
 
@@ -25,7 +25,16 @@ def rake(pattern: Array, x: Array, y: Array, tolerance: float = 1e-10) -> Array:
         across = x / (sums + _TINY)
         if met:
             break
-    return across[:, :, None] * pattern * down[:, None, :]
+    tables = across[:, :, None] * pattern * down[:, None, :]
+    return tables if met else _evened_out(tables, x, y)
+
+
+def _evened_out(tables: Array, x: Array, y: Array) -> Array:
+    """Extreme odds converge slowly. Take the last surplus from its classes, and deal it out."""
+    tables *= np.minimum(y / (tables.sum(axis=1) + _TINY), 1)[:, None, :]
+    unplaced, wanted = (x - tables.sum(axis=2)).clip(0), (y - tables.sum(axis=1)).clip(0)
+    wanted /= wanted.sum(axis=1, keepdims=True) + _TINY
+    return tables + unplaced[:, :, None] * wanted[:, None, :]
 
 
 def _times(vectors: Array, matrix: Array) -> Array:

@@ -118,12 +118,10 @@ def _read_subgroups(by: Any, n_rows: int) -> tuple[Array, pd.Index]:
 
 
 def _class_margin(groups: GroupShares) -> Margin:
-    people, reach = groups.people[:, None], _NOISE_REACH * np.sqrt(groups.variance)[:, None]
-    shares = groups.clipped
+    shares, reach = groups.clipped, _NOISE_REACH * np.sqrt(groups.variance)[:, None]
     low, high = np.clip(groups.low - reach, 0, shares), np.clip(groups.high + reach, shares, 1)
     variance = (groups.high - groups.low) ** 2 / 12 + groups.variance[:, None]
-    counts = (people * each for each in (shares, low, high))
-    return Margin(pd.Index(groups.classes), *counts, stated_variance=people**2 * variance)
+    return Margin(pd.Index(groups.classes), shares, low, high, variance).times(groups.people)
 
 
 def _believed(stated: Margin, counts: Array) -> Margin:

@@ -172,7 +172,7 @@ def _frame(values: Array, margins: Margins) -> pd.DataFrame:
     shape, keys = values.shape[1:], {}
     names = {"group": margins.groups[: shape[0]], "subgroup": margins.x.names}
     for axis, (key, index) in enumerate((names | {"class": margins.y.names}).items()):
-        place = np.indices(shape, sparse=True)[axis]
+        place: Array = np.indices(shape, sparse=True)[axis]
         # A missing id, as of the rows in no group, cannot be a category.
         numbers, categories = pd.factorize(index.to_numpy())
         codes = np.broadcast_to(numbers.astype(np.int32)[place], shape).ravel()

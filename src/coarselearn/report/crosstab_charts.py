@@ -67,10 +67,10 @@ def scatter(table: Crosstab) -> Picture:
         across, up = x.counts[:, subgroup] / people, y.counts[:, class_] / people
         area = 3 + 7 * np.minimum(people / people.mean(), 5)
         axis.scatter(across[groups], up[groups], area[groups], BLUE, alpha=0.45, linewidth=0)
-        axis.set_xlabel(shortened(x.names[subgroup]))
+        axis.set_xlabel(shortened(x.names[subgroup], 60 // len(classes)))
         if row == 0:
-            axis.set_title(shortened(y.names[class_]))
-        _in_percents(axis, 3 if len(classes) > 2 else 5)
+            axis.set_title(shortened(y.names[class_], 48 // len(classes)), fontsize=9)
+        _in_percents(axis, 6 - len(classes))
     figure.supylabel("share of the group in the class", fontsize=9)
     caption = (
         "Each dot is a group, placed by its share in a subgroup (across) and in a class (up). The "
@@ -164,7 +164,7 @@ def _only(margin: Margin, shown: Array) -> str:
 
 def _merged(margin: Margin) -> tuple[list[str], Array]:
     """The largest by name and the rest as one, and the 0/1 matrix that merges them."""
-    kept = _largest(margin, 9)
+    kept = _largest(margin, 10 if len(margin.names) <= 10 else 8)
     names = [shortened(name) for name in margin.names[kept]]
     merging = np.eye(len(margin.names))[:, kept]
     if (rest := (1 - merging.sum(axis=1)) * margin.counts.any(axis=0)).any():
