@@ -53,6 +53,7 @@ experiments:
           - ipal
           - plaggd
           - proden
+          - proden: {depth: 1, n_epochs: 200, batch_size: 256, weight_decay: 0.0003, optimiser: adam}
           - set_boosting
           - majority
           - supervised

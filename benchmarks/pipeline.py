@@ -32,11 +32,10 @@ def timed(folder: Path, experiment: str, cores: int) -> dict[str, object]:
     fits = pd.read_csv(folder / "results" / experiment / "metrics.csv")["fit_seconds"]
     overhead = wall - fits.sum() / cores
     idle = snakemake(folder, experiment, cores=cores)
-    cache = folder / "results/_cache"
-    cache.rename(cache.with_name("aside"))
+    work = folder / "results/_work"
+    work.rename(work.with_name("aside"))
     planning = snakemake(folder, experiment, "-n", cores=cores)
-    shutil.rmtree(cache)
-    cache.with_name("aside").rename(cache)
+    work.with_name("aside").rename(work)
     return {
         "experiment": experiment,
         "fits": f"{len(fits):,}",
@@ -45,7 +44,7 @@ def timed(folder: Path, experiment: str, cores: int) -> dict[str, object]:
         "in fits ÷ cores": round(fits.sum() / cores, 1),
         "overhead": round(overhead, 1),
         "overhead per fit, ms": round(1000 * overhead / len(fits), 1),
-        "planning (-n)": round(planning, 1),
+        "dry run (-n)": round(planning, 1),
         "nothing to do": round(idle, 1),
     }
 
@@ -97,8 +96,9 @@ def run() -> Iterator[Table]:
     table = pd.DataFrame(rows)
     yield Table(
         "Time",
-        f"{TIMES} Overhead is all that is not a fit: planning, imports, the cheap stages, "
-        f"predicting, the tables and the report. `paper` is {table.run[1] / table.run[2]:.2f} "
+        f"{TIMES} Overhead is all that is not a fit: Snakemake, imports, the cheap stages, "
+        f"predicting, the tables, predictions.parquet and the report. "
+        f"`paper` is {table.run[1] / table.run[2]:.2f} "
         f"times as fast on two cores as on one. The report of `quick` has {megabytes:.1f} MB, and "
         f"a call that makes only it takes {report_seconds:.1f} s.",
         table,

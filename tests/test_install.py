@@ -108,3 +108,20 @@ def test_a_wheel_and_git_install_the_same_and_it_all_works(environments, tmp_pat
     (best,) = study.glob("results/small/**/*.model")
     shell(f"coarselearn predict {best.relative_to(study)} data/songs.csv -o best.csv")
     assert pd.read_csv(study / "best.csv")["prediction"].nunique() == 5
+
+
+def test_compiled_modules_import_with_nowhere_to_write(tmp_path):
+    # A file in the place of a folder stops even root, who may write to a read-only one.
+    package = tmp_path / "coarselearn"
+    shutil.copytree(ROOT / "src/coarselearn", package, ignore=shutil.ignore_patterns("__pycache__"))
+    for init in package.rglob("__init__.py"):
+        init.with_name("__pycache__").touch()
+    (tmp_path / "home").touch()
+    compiled = [
+        ".".join(path.relative_to(tmp_path).with_suffix("").parts)
+        for path in package.rglob("*.py")
+        if "njit" in path.read_text()
+    ]
+    environment = {"HOME": str(tmp_path / "home"), "PYTHONPATH": str(tmp_path)}
+    code = f"import {', '.join(compiled)}; print(coarselearn.__file__)"
+    assert len(compiled) > 1 and str(package) in run(sys.executable, "-c", code, env=environment)

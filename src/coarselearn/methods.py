@@ -5,9 +5,26 @@ Nothing heavy is imported here: planning a run and `--help` must not wait for sc
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Supervision = Literal["candidates", "shares", "either", "labels"]
+
+
+class Memory(NamedTuple):
+    """What a fit holds besides copies of the data, as `python -m benchmarks memory` measures it."""
+
+    megabytes: int = 0
+    bytes_per_row: int = 0
+    per_pair_of_rows: int = 0
+    per_pair_of_groups: int = 0
+
+
+ENGINE = Memory(400, 3_000)
+_LIGHT = Memory()
+_COMPILED = Memory(110)
+_LANDMARKS = Memory(110, 12_000)
+_ROW_KERNEL = Memory(110, per_pair_of_rows=11)
+_GROUP_KERNEL = Memory(150, per_pair_of_groups=12)
 
 
 @dataclass(frozen=True)
@@ -19,9 +36,10 @@ class Method:
     scales_itself: bool = False
     storable: bool = True  # not if its fitted state holds a foreign estimator
     # For batching and for cluster requests: rough seconds on 1,000 rows × 20 features × 10 classes,
-    # and whether time and memory grow with the pairs of rows.
+    # and whether time grows with the pairs of rows.
     effort: float = 1.0
     pairwise: bool = False
+    memory: Memory = _LIGHT
 
     @property
     def module(self) -> str:
@@ -36,19 +54,24 @@ class Method:
         return getattr(import_module(self.module), self.class_name)
 
 
-def _candidates(path: str, effort: float, **traits: bool) -> Method:
+def _candidates(path: str, effort: float, **traits: Any) -> Method:
     return Method(f"coarselearn.{path}", "candidates", effort=effort, **traits)
 
 
-def _shares(path: str, effort: float, **traits: bool) -> Method:
+def _shares(path: str, effort: float, **traits: Any) -> Method:
     return Method(f"coarselearn.{path}", "shares", effort=effort, **traits)
 
 
 METHODS = {
     "candidate_classifier": _candidates(
-        "estimators.candidate_classifier.CandidateClassifier", 0.3, scales_itself=True
+        "estimators.candidate_classifier.CandidateClassifier",
+        1.5,
+        scales_itself=True,
+        memory=ENGINE,
     ),
-    "candidate_em": _candidates("estimators.candidate_em.CandidateEM", 2, storable=False),
+    "candidate_em": _candidates(
+        "estimators.candidate_em.CandidateEM", 2, memory=Memory(150, 3_000), storable=False
+    ),
     "pllog": _candidates("papers.pllog.PLLOG", 0.012),
     "pllog_nb": _candidates("papers.pllog.PLLOGNB", 0.012),
     "marginal_logistic": _candidates("baselines.marginal.MarginalLogistic", 0.01),
@@ -56,31 +79,43 @@ METHODS = {
     "plsvm": _candidates("baselines.plsvm.PLSVM", 0.06),
     "clpl": _candidates("baselines.clpl.CLPL", 0.01),
     "ipal": _candidates("baselines.ipal.IPAL", 0.02, pairwise=True),
-    "plaggd": _candidates("baselines.plaggd.PLAGGD", 0.2, pairwise=True),
+    "plaggd": _candidates("baselines.plaggd.PLAGGD", 0.2, pairwise=True, memory=_ROW_KERNEL),
     "proden": _candidates("baselines.proden.PRODEN", 0.4),
-    "set_boosting": _candidates("baselines.boosting.SetBoosting", 0.3, scales_itself=True),
+    "set_boosting": _candidates(
+        "baselines.boosting.SetBoosting", 0.3, memory=_COMPILED, scales_itself=True
+    ),
     "majority_vote": _candidates("baselines.aggregation.MajorityVote", 0.01),
     "dawid_skene": _candidates("baselines.aggregation.DawidSkene", 0.03),
     "proportion_classifier": _shares(
-        "estimators.proportion_classifier.ProportionClassifier", 0.3, scales_itself=True
+        "estimators.proportion_classifier.ProportionClassifier",
+        1.5,
+        scales_itself=True,
+        memory=ENGINE,
     ),
-    "qgp": _shares("papers.qgp.QGP", 0.02),
-    "ranked_qgp": _shares("papers.ranked_qgp.RankedQGP", 0.1),
-    "kernel_probit": _shares("baselines.kernel_probit.KernelProbit", 0.5, pairwise=True),
-    "aggregate_output": _shares("baselines.aggregate_output.AggregateOutput", 0.01),
-    "mean_map": _shares("baselines.mean_map.MeanMap", 0.07),
-    "lmm": _shares("baselines.mean_map.LMM", 0.07),
-    "amm": _shares("baselines.mean_map.AMM", 0.2),
-    "invcal": _shares("baselines.invcal.InvCal", 0.01),
-    "alter_svm": _shares("baselines.alter_svm.AlterSVM", 0.8, pairwise=True),
+    "qgp": _shares("papers.qgp.QGP", 0.02, memory=_GROUP_KERNEL),
+    "ranked_qgp": _shares("papers.ranked_qgp.RankedQGP", 0.1, memory=_GROUP_KERNEL),
+    "kernel_probit": _shares("baselines.kernel_probit.KernelProbit", 0.5, memory=_LANDMARKS),
+    "aggregate_output": _shares(
+        "baselines.aggregate_output.AggregateOutput", 0.01, memory=_GROUP_KERNEL
+    ),
+    "mean_map": _shares("baselines.mean_map.MeanMap", 0.07, memory=_LANDMARKS),
+    "lmm": _shares(
+        "baselines.mean_map.LMM", 0.07, memory=_LANDMARKS._replace(per_pair_of_groups=32)
+    ),
+    "amm": _shares("baselines.mean_map.AMM", 0.2, memory=_LANDMARKS),
+    "invcal": _shares("baselines.invcal.InvCal", 0.01, memory=_GROUP_KERNEL),
+    "alter_svm": _shares("baselines.alter_svm.AlterSVM", 0.8, pairwise=True, memory=_ROW_KERNEL),
     "soft_logistic": _shares("baselines.soft_logistic.SoftLogistic", 0.003),
-    "share_boosting": _shares("baselines.boosting.ShareBoosting", 0.05, scales_itself=True),
+    "share_boosting": _shares(
+        "baselines.boosting.ShareBoosting", 0.05, memory=_COMPILED, scales_itself=True
+    ),
     "majority": Method("coarselearn.baselines.majority.Majority", "either", effort=0.003),
     "supervised": Method(
         "coarselearn.estimators.candidate_classifier.CandidateClassifier",
         "labels",
         scales_itself=True,
-        effort=0.3,
+        effort=1.5,
+        memory=ENGINE,
     ),
 }
 

@@ -100,7 +100,8 @@ def test_requests_follow_the_data_and_the_method():
 
     small, large = trial("plaggd", "lost"), trial("plaggd", "birdsong")
     light = trial("plknn", "birdsong")
-    for guess in (megabytes, seconds):
-        assert guess(*large) > max(guess(*small), guess(*light))
+    assert seconds(*large) > max(seconds(*small), seconds(*light))
+    most, *others = (megabytes(data.facts, who.method, {}) for data, who in (large, small, light))
+    assert most > max(others)
     assert minutes(seconds(*large)) > minutes(seconds(*light), jobs_in_batch=10)
     assert jobs_per_batch(seconds(*light)) > jobs_per_batch(seconds(*large))

@@ -20,9 +20,7 @@ rule train:
     group:
         study.batch
     resources:
-        mem_mb=lambda wildcards, attempt: (
-            cost.megabytes(study[wildcards.data], study[wildcards.method]) * 2 ** (attempt - 1)
-        ),
+        mem_mb=lambda wildcards, attempt: study.megabytes(wildcards) * 2 ** (attempt - 1),
         runtime=lambda wildcards, attempt: (
             cost.minutes(study.job_seconds(wildcards), study.jobs_in_batch(wildcards))
             * 2 ** (attempt - 1)
@@ -32,8 +30,15 @@ rule train:
         study.train(wildcards, input, output, log)
 
 
-def most(guess, wildcards):
-    return max(guess(cell.trial.data, cell.trial.entrant) for cell in study[wildcards.best])
+def refit_megabytes(wildcards, attempt):
+    trials = (cell.trial for cell in study[wildcards.best])
+    guesses = (cost.megabytes(each.data.facts, each.entrant.method, {}) for each in trials)
+    return max(guesses) * 2 ** (attempt - 1)
+
+
+def refit_minutes(wildcards, attempt):
+    guesses = (cost.seconds(cell.trial.data, cell.trial.entrant) for cell in study[wildcards.best])
+    return cost.minutes(max(guesses)) * 2 ** (attempt - 1)
 
 
 # Fits the best method by label-free score on all rows of a user's table.
@@ -46,10 +51,8 @@ rule refit:
     log:
         log_of(BEST),
     resources:
-        mem_mb=lambda wildcards, attempt: most(cost.megabytes, wildcards) * 2 ** (attempt - 1),
-        runtime=lambda wildcards, attempt: (
-            cost.minutes(most(cost.seconds, wildcards)) * 2 ** (attempt - 1)
-        ),
+        mem_mb=refit_megabytes,
+        runtime=refit_minutes,
     run:
         cells, seed = study[wildcards.best], study.seed(wildcards, "refit")
         study.work("experiment.best:refit", input, output, log, cells=cells, seed=seed)

@@ -15,6 +15,7 @@ from coarselearn.experiment.learner import Learner
 from coarselearn.tables.source import TableSource
 
 NOTES = Path(".snakemake/coarselearn")  # nothing is lost if it is deleted
+WIDTHS = {"number": 1, "date": 8, "category": 20, "text": 300, "vector": 400}
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Facts:
     labelled: int
     brings: str | None
     units: int  # of rows, blocks or groups: what the folds are made of
+    width: int  # about how many numbers a row becomes
     description: list[str] = field(default_factory=list)  # how a user's table was read
     is_weighted: bool = False
     is_mixed: bool = False  # whether sets or votes lie beside its shares
@@ -105,6 +107,7 @@ def check_table(source: TableSource) -> Facts:
     from coarselearn.experiment.folds import joined_blocks
     from coarselearn.experiment.prepare import parted
     from coarselearn.features.encoder import checksum_of
+    from coarselearn.features.kinds import kinds_of
     from coarselearn.tables.description import describe
     from coarselearn.tables.read import read_table
 
@@ -117,9 +120,10 @@ def check_table(source: TableSource) -> Facts:
             grouped = shares.member[shares.grouping == 0].indices
             units = len(set(joined_blocks(shares, blocks)[grouped]))
     else:
-        kinds = (kind for kind in ("votes", "candidates") if getattr(evidence, kind) is not None)
-        brings, units = next(kinds, ""), len(features if blocks is None else set(blocks))
+        given = (kind for kind in ("votes", "candidates") if getattr(evidence, kind) is not None)
+        brings, units = next(given, ""), len(features if blocks is None else set(blocks))
     known = None if shares is None else evidence.target(np.arange(len(features))).known
+    kinds, embedding = list(kinds_of(features).values()), WIDTHS["vector"] if source.encoder else 0
     return Facts(
         len(features),
         list(features.columns),
@@ -127,6 +131,7 @@ def check_table(source: TableSource) -> Facts:
         int(((labels >= 0) & (labels < len(evidence.classes))).sum()),
         brings or None,
         units,
+        sum(WIDTHS[kind] for kind in kinds) + kinds.count("text") * embedding,
         list(describe(source.path, table)),
         is_weighted=evidence.weights is not None,
         is_mixed=known is not None,

@@ -1,6 +1,5 @@
 """One call of Snakemake. The rules ask this what a wildcard means, and have it run their work."""
 
-import fcntl
 import os
 import sys
 import time
@@ -16,7 +15,7 @@ from snakemake.logging import logger
 from coarselearn.common.errors import InputError, plain_errors
 from coarselearn.common.process import collect_garbage_seldom
 from coarselearn.datasets.catalog import BUILTIN
-from coarselearn.experiment import cost, status
+from coarselearn.experiment import cleaning, cost, settings, status
 from coarselearn.experiment.checks import NOTES
 from coarselearn.experiment.config import read_config
 from coarselearn.experiment.fingerprint import digest, source_times
@@ -25,12 +24,10 @@ from coarselearn.experiment.plan import (
     EMBEDDED,
     FEATURES,
     FIT,
-    FOLDS,
-    RESULTS,
+    TRUE_LABELS,
     TRUTH,
     ExperimentPlan,
     Paths,
-    scored_files,
 )
 from coarselearn.experiment.worker import Call, attempt
 
@@ -72,7 +69,7 @@ class Run:
 
     def plan(self, wildcards: Any) -> ExperimentPlan:
         if (name := wildcards.experiment) not in self.plans:
-            raise InputError(f"{name} is not among those to run; add --config run={name}")
+            sys.exit(f"Error: {name} is not among those to run; add --config run={name}")
         return self.plans[name]
 
     def begin(self, wildcards: Any = None) -> list[str]:
@@ -80,39 +77,16 @@ class Run:
         workflow, has_begun, self._has_begun = self.workflow, self._has_begun, True
         if has_begun or workflow.execution_settings is None:
             return []
-        # Otherwise each `run:` starts Snakemake anew, and could not reach the warm workers.
-        workflow.execution_settings.use_threads = True
-        if not workflow.local_exec or workflow.remote_exec:
-            # The jobs of one submission take turns on one core.
-            workflow.register_resource("turns", 1)
-            workflow.resource_scopes["turns"] = "local"
-        else:
-            # To weigh thousands of waiting jobs whenever one ends would cost more than the fits.
-            scheduling, cores = workflow.scheduling_settings, workflow.resource_settings.cores or 1
-            scheduling.subsample = scheduling.subsample or cores + 4
-            if (
-                scheduling.max_jobs_per_timespan
-                and scheduling.max_jobs_per_timespan.max_jobs >= 100
-            ):
-                scheduling.max_jobs_per_timespan = None  # the default starts a thread for each job
+        settings.adapt(workflow)
         if workflow.is_main_process:
             if not workflow.dryrun:
-                self._lock()
+                settings.lock(self.folder / NOTES / "lock")
             is_quiet = "rules" in map(str, workflow.output_settings.quiet or ())
             logger.addFilter(status.Terse(is_quiet=is_quiet))
             forcing = workflow.dag_settings
             with chdir(self.folder):
                 status.announce(self.plans, is_forced=bool(forcing.forceall or forcing.forcerun))
         return []
-
-    def _lock(self) -> None:
-        """Unlike Snakemake's own lock, this one ends with the process, even after `kill -9`."""
-        (self.folder / NOTES).mkdir(parents=True, exist_ok=True)
-        try:
-            lock = os.open(self.folder / NOTES / "lock", os.O_WRONLY | os.O_CREAT)
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            sys.exit(f"Error: another run is at work in {self.folder}. Try again once it ends.")
 
     def own_files(self, wildcards: Any) -> list[str]:
         self.begin()
@@ -158,6 +132,11 @@ class Run:
     def job_seconds(self, wildcards: Any) -> float:
         return len(_folds(wildcards)) * cost.seconds(self[wildcards.data], self[wildcards.method])
 
+    def megabytes(self, wildcards: Any) -> int:
+        is_drawn = wildcards.setting not in ("given", TRUE_LABELS)
+        setting = self[wildcards.setting].setting if is_drawn else {}
+        return cost.megabytes(self[wildcards.data].facts, self[wildcards.method].method, setting)
+
     def jobs_in_batch(self, wildcards: Any) -> int:
         if self.config.batch_size:
             return self.config.batch_size // len(_folds(wildcards)) or 1
@@ -171,10 +150,8 @@ class Run:
         # Snakemake discards all the work of a group in which one job fails.
         if status.failures([self.folder / status.log_of(FIT.format(**wildcards))]):
             return None
-        settings = self.workflow.group_settings
-        settings.group_components = {name: self.jobs_in_batch(wildcards)} | dict(
-            settings.group_components
-        )
+        groups = self.workflow.group_settings
+        groups.group_components = {name: self.jobs_in_batch(wildcards), **groups.group_components}
         return name
 
     def work(self, function: str, input: Any, output: Any, log: Any, **arguments: Any) -> None:
@@ -242,32 +219,16 @@ class Run:
             for cell in wanted.cells
         ]
         wanted.best = {}
+        finished = {"plan": replace(wanted, cells=cells)}
         steps = "experiment.tabulate:write_tables", "experiment.predictions:write_predictions"
         for function in (*steps, "report.comparison:write_report"):
-            if error := self._attempt(
-                function, {}, [os.devnull], {"plan": replace(wanted, cells=cells)}
-            ):
+            if error := self._attempt(function, {}, [os.devnull], finished):
                 status.say(f"Error: {error}")
                 return
 
     def clean(self) -> None:
-        """Keep what any experiment in the config uses, run or not. Tables and models stay."""
-        keep = set()
         with chdir(self.folder):
-            for name in self.config.of_kind("tasks"):
-                wanted = self.paths.plan(name)
-                keep |= {*scored_files(wanted.cells), *wanted.best.values()}
-                for cell in wanted.cells:
-                    keep |= {cell.path(FEATURES), cell.path(EMBEDDED), *cell.drawn()}
-                    keep |= {cell.path(FOLDS, repeat) for repeat in range(cell.repeats)}
-            sizes = []
-            for path in sorted(RESULTS.glob("_*/**/*"), reverse=True):  # files before folders
-                if path.is_file() and path.as_posix() not in keep:
-                    sizes.append(path.stat().st_size)
-                    path.unlink()
-                elif path.is_dir() and not any(path.iterdir()):
-                    path.rmdir()
-        status.say(f"Removed {len(sizes):,} unused files and logs ({sum(sizes) / 1e6:,.1f} MB).")
+            cleaning.clean(self.paths)
 
 
 def _folds(wildcards: Any) -> range:

@@ -9,11 +9,18 @@ from typing import Any
 
 from coarselearn.common.errors import InputError
 from coarselearn.datasets.catalog import BUILTIN
-from coarselearn.experiment.checks import Abilities, Facts, check_learner, check_table, noted
+from coarselearn.experiment.checks import (
+    WIDTHS,
+    Abilities,
+    Facts,
+    check_learner,
+    check_table,
+    noted,
+)
 from coarselearn.experiment.config import Config, MethodEntry, Task, combinations, unknown
 from coarselearn.experiment.fingerprint import code_digest, digest, file_digest
 from coarselearn.experiment.learner import Learner
-from coarselearn.methods import DEFAULT_METHOD, METHODS, Method
+from coarselearn.methods import DEFAULT_METHOD, ENGINE, METHODS, Method
 from coarselearn.tables.source import TableSource
 
 _WORDS = {"candidates": "candidate sets", "votes": "votes", "shares": "group shares"}
@@ -132,8 +139,10 @@ def _at(key: str) -> Iterator[None]:
 def _builtin(name: str) -> Data:
     known = BUILTIN[name]
     columns = list(known.columns or (f"x{number}" for number in range(known.features)))
+    # Where columns have names, some are categories.
+    width = sum(WIDTHS["text"] if name == "text" else 6 for name in known.columns) or known.features
     units = known.groups or known.rows
-    facts = Facts(known.rows, columns, known.classes, known.rows, known.brings, units)
+    facts = Facts(known.rows, columns, known.classes, known.rows, known.brings, units, width)
     return Data(name, name, facts, known.origin, known.credit, {})
 
 
@@ -159,7 +168,7 @@ def _entrants(entry: MethodEntry) -> Iterator[Entrant]:
     if entry.name in METHODS:
         method = METHODS[entry.name]
     elif re.fullmatch(r"[^\W\d]\w*([.:][^\W\d]\w*)+", entry.name):
-        method = Method(entry.name.replace(":", "."), "either", storable=False)
+        method = Method(entry.name.replace(":", "."), "either", storable=False, memory=ENGINE)
     else:
         raise unknown("", "method", entry.name, [*METHODS, "or an import path, module.Class"])
     for parameters in combinations(entry.parameters):
