@@ -73,6 +73,17 @@ def test_from_shares_to_predictions():
     assert rates["no"] < 0.3 < 0.6 < rates["yes"]
 
 
+def test_a_crosstab_from_weighted_cells_meets_the_totals():
+    cells = pd.read_csv("people.csv").value_counts(["district", "has_car"]).rename("people")
+    cells.to_csv("cells.csv")
+    line = "fit cells.csv --group district --shares districts.csv -o a.model"
+    assert "--weight people" in refusal(f"{line} --unit count")
+    run(f"{line} --weight people --by has_car --crosstab table.csv")
+    counts = pd.read_csv("table.csv").pivot(index="subgroup", columns="class", values="count")
+    assert_allclose(counts.sum(), pd.read_csv("districts.csv", index_col=0).sum(), atol=0.5)
+    assert_allclose(counts.sum(axis=1), cells.groupby("has_car").sum(), atol=0.5)
+
+
 def test_true_labels_do_not_change_the_model():
     run(f"{SONGS} --method pllog -o a.model")
     run(f"{SONGS.replace('--labels', '--ignore')} --method pllog -o b.model")

@@ -73,8 +73,8 @@ class ShareReadings:
         targets = (w.name + f" ({w.low[odd]:g})" * (w.unit == "count") for w in wholes)
         return (
             f"in group {groups[odd]!r}, {names} add up to {sums[odd]:g}, and not to "
-            f"{' or '.join(targets)}. Correct it, or state any --noise, --rounding, --total or "
-            "--weight of the rows."
+            f"{' or '.join(targets)}. Correct any slip, or state the --noise, --rounding or "
+            "--total, or the --weight if a row stands for several people."
         )
 
     def _stated_total(self) -> Whole | None:
@@ -217,7 +217,9 @@ class ShareReadings:
         elif whole.unit == "count":
             meaning += f" out of {whole.name}"
         meaning += ", with a rest" * choice.has_rest
-        options = [self.layout.option(parts)] if len(self._words) > 1 else []
+        is_plain = whole is None and self._kinds(parts) == [self._eligible]
+        is_plain = is_plain and not self.layout.columns and self._dominant(parts) is None
+        options = [] if is_plain or len(self._words) == 1 else [self.layout.option(parts)]
         if whole and whole.unit == "count" and not adds_up and len(choice.used) > 1:
             name = ROWS if whole.part is None else self.layout.names[whole.part]
             options.append(f"--total {shlex.quote(name)}")
