@@ -5,7 +5,6 @@ import pytest
 from coarselearn import InputError, Votes
 from coarselearn.votes import VoteModel
 from coarselearn.votes.likelihood import shared_mistakes
-from coarselearn.votes.scores import row_log_likelihoods
 from coarselearn.votes.simulate import draw_votes
 
 
@@ -105,14 +104,6 @@ def test_weights_are_relative_and_rows_of_weight_zero_teach_nothing():
     assert VoteModel(votes, weights).start()[:200] == pytest.approx(
         VoteModel(votes[:200]).start(), abs=0.05
     )
-
-
-def test_the_score_of_new_rows_prefers_the_better_probabilities():
-    labels, votes, prior = crowd(3, rows=500)
-    sharp = 0.9 * np.eye(3)[labels] + 0.1 * prior
-    flat = np.tile(prior, (500, 1))
-    scores = [row_log_likelihoods(each, votes).mean() for each in (sharp, flat, sharp[::-1])]
-    assert 0 > scores[0] > scores[1] > scores[2]
 
 
 def test_a_mistake_is_shared_only_if_it_stands_out():

@@ -10,6 +10,7 @@ from scipy.special import betainc, betaincinv, ndtri, stdtrit
 from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError, some_of
 from coarselearn.common.spelling import counted
+from coarselearn.crosstab.table import check_level
 
 
 @dataclass(frozen=True)
@@ -114,12 +115,6 @@ def audit(
         n_blocks if n_blocks < rows else None,
         *auc,
     )
-
-
-def check_level(level: float) -> None:
-    """Refuse an interval's level that is not a fraction."""
-    if not 0 < level < 1:
-        raise InputError(f"level should lie between 0 and 1, such as 0.9, not {level!r}.")
 
 
 def _block_numbers(blocks: Any, known: Array) -> Array:

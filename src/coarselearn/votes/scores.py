@@ -1,28 +1,13 @@
-"""Scores of a model against votes. They need no true label, and larger is better."""
+"""Scoring a model against votes, with no true label."""
 
 from typing import Any
 
 import numpy as np
 
 from coarselearn.candidates.target import require_same_rows
-from coarselearn.common.arrays import Array
 from coarselearn.common.errors import InputError
 from coarselearn.votes.known import read_known
-from coarselearn.votes.likelihood import VoteModel
 from coarselearn.votes.target import Votes
-
-_UPDATES = 5
-
-
-def row_log_likelihoods(proba: Array, votes: Votes) -> Array:
-    """log P(row's votes) (n,) under `proba` (n, c), with annotators learnt from the other rows.
-
-    So the annotators need not be those that the model was trained on.
-    """
-    model = VoteModel(votes)
-    for _ in range(_UPDATES):
-        likelihood = model.update(proba)
-    return np.log((proba * likelihood).sum(axis=1)) + model.log_scale
 
 
 def vote_agreement(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
