@@ -16,6 +16,8 @@ SECTIONS = {
     "proportion_classifier": "ProportionClassifier",
     "proportion_methods": "Published methods for group shares",
     "crosstab": "Crosstabs",
+    "text": "Text and many-valued categories",
+    "labelling": "Rows to label",
     "commands": "Commands",
     "pipeline": "Pipeline",
 }
