@@ -15,8 +15,6 @@ from coarselearn.numerics.simplex import normalised, row_sums
 from coarselearn.proportions.likelihood import given_counts, log_roughness
 from coarselearn.proportions.tallies import Tallies
 
-_STEPS = 6  # of meeting the counts, which is close enough for a gradient
-
 
 @dataclass(frozen=True)
 class Evidence:
@@ -56,18 +54,20 @@ class Evidence:
             return replace(self, tallies=None, noise=None)
         return replace(self, tallies=self.tallies.select(groups), noise=self.noise[groups])
 
-    def posterior(self, proba: Array, steps: int = _STEPS) -> Array:
+    def posterior(self, proba: Array, *, precise: bool = False) -> Array:
         """Each row's class probabilities (n, c), given the evidence too."""
         belief = normalised(proba * self.table)
         if self.tallies is None or self.noise is None:
             return belief
-        return given_counts(belief, self.tallies, self.noise, steps)[0]
+        return given_counts(belief, self.tallies, self.noise, precise=precise)[0]
 
     def gradient(self, proba: Array) -> Array:
         """Of minus the log likelihood, in the logits: (n, c)."""
-        if self.tallies is not None:
-            return self.loss(proba)[1]
-        return self.weights[:, None] * (proba - self.posterior(proba))
+        posterior = self.posterior(proba)
+        gradient = self.weights[:, None] * (proba - posterior)
+        if self.tallies is not None and self.noise is not None:
+            gradient += log_roughness(posterior, self.tallies, self.noise)[1]
+        return gradient
 
     def loss(self, proba: Array) -> tuple[float, Array]:
         """Minus the log likelihood, up to a constant, and its gradient."""
@@ -77,7 +77,7 @@ class Evidence:
         belief /= likelihood[:, None]
         if self.tallies is None or self.noise is None:
             return value, self.weights[:, None] * (proba - belief)
-        posterior, tilts = given_counts(belief, self.tallies, self.noise, _STEPS)
+        posterior, tilts = given_counts(belief, self.tallies, self.noise, precise=False)
         divergence = row_sums(posterior * np.log((posterior + 1e-30) / (belief + 1e-30)))
         strain = (self.noise * tilts**2).sum() * proba.shape[1] / (proba.shape[1] - 1) / 2
         roughness, gradient = log_roughness(posterior, self.tallies, self.noise)
@@ -102,11 +102,10 @@ class Evidence:
         chance = self.tallies.sizes[:, 0] * (self.tallies.overall @ (1 - self.tallies.overall))
         return chance / (chance + self.noise.sum(axis=1))
 
-    @cached_property
-    def stiffness(self) -> Array:
-        """A safe curvature for a boosting step, as a part of an exact label's: (n,).
+    def stiffness(self, rate: float) -> Array:
+        """A curvature that makes a step of this rate safe, as a part of an exact label's: (n,).
 
         A count resists a shift of all its rows as that many labels would, so this exceeds `worth`.
         """
-        in_groups = 0 if self.tallies is None else self.tallies.member.sign().T @ self.heed / 4
-        return np.minimum(np.maximum(np.sqrt(self.worth), in_groups), 1)
+        in_groups = 0 if self.tallies is None else self.tallies.member.sign().T @ self.heed
+        return np.minimum(np.maximum(np.sqrt(self.worth), 1.25 * rate * in_groups), 1)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 from scipy.special import softmax
 
 from coarselearn.candidates.likelihood import SetLikelihood
@@ -13,6 +14,7 @@ from coarselearn.numerics.simplex import normalised
 from coarselearn.proportions.tallies import Tallies
 from coarselearn.votes import Known, VoteModel
 
+_RULED_OUT = 0.1
 _SURE = 1e-12  # the chance that an exact label given beside shares is wrong
 
 
@@ -25,11 +27,14 @@ class Sources:
         Under the latest estimates.
     correlation : float
         Of two outcomes in one group, beyond what the features explain.
+    distrust : float
+        The counts are heeded as if the correlation were at least this. Groups can differ for a
+        reason that the features only accompany, which shows only in the labels of single rows.
     """
 
     def __init__(self, known: Known, tallies: Tallies | None, weights: Array) -> None:
         self.known, self.tallies, self.weights = known, tallies, weights.astype(np.float32)
-        self.correlation = 0.0
+        self.correlation = self.distrust = 0.0
         self._sets = SetLikelihood(known.mask, weights)
         self.voters = None if known.votes is None else VoteModel(known.votes, weights)
         self._exact: Array | float = 1.0
@@ -43,7 +48,7 @@ class Sources:
         """Those of some rows, which learn for themselves."""
         tallies = None if self.tallies is None else self.tallies[rows]
         part = type(self)(self.known[rows], tallies or None, self.weights[rows])
-        part.correlation = self.correlation
+        part.correlation, part.distrust = self.correlation, self.distrust
         return part
 
     def learn(self, proba: Array) -> None:
@@ -58,12 +63,24 @@ class Sources:
             self.correlation = min(self.correlation, _correlation(proba, self._groups))
         self._assemble(proba)
 
+    def as_counts(self) -> Tallies:
+        """The shares, and after them what sets and votes rule in or out, as groups of one."""
+        assert self.tallies is not None
+        rows = np.flatnonzero(self.known.informed & (self.weights > 0))
+        belief, people = normalised(self.evidence.table[rows]), self.weights[rows, None]
+        member = sparse.diags_array(self.weights, format="csr")[rows]
+        ends = belief, belief > 1 - _RULED_OUT, belief > _RULED_OUT / belief.shape[1]
+        counts, low, high = (people * each for each in ends)
+        grouping = np.full(len(rows), self.tallies.grouping.max() + 1)
+        singles = Tallies(member, counts.clip(low, high), low, high, 0 * people, grouping)
+        return self.tallies + singles if len(rows) else self.tallies
+
     def resolved(self, proba: Array) -> Array:
         """Each row's posterior (n, c), meeting the counts as far as their stated noise allows."""
         if self._groups is None:
             return self.evidence.posterior(proba)
         stated = np.tile(self._groups.noise, proba.shape[1])
-        return replace(self.evidence, noise=stated).posterior(proba, steps=300)
+        return replace(self.evidence, noise=stated).posterior(proba, precise=True)
 
     def _assemble(self, proba: Array | None) -> None:
         table = self._sets.table * self._exact * self._votes + np.float32(1e-30)
@@ -72,7 +89,9 @@ class Sources:
             chance = groups.sizes * groups.overall * (1 - groups.overall)
             if proba is not None:
                 chance = groups.member @ (proba * (1 - proba))
-            noise = groups.noise + (groups.inflation(self.correlation) - 1) * chance
+            noise = (
+                groups.noise + (groups.inflation(max(self.correlation, self.distrust)) - 1) * chance
+            )
         self.evidence = Evidence(table, self.weights, groups, noise)
 
 

@@ -14,18 +14,19 @@ from coarselearn.common.arrays import Array
 from coarselearn.common.jit import njit
 from coarselearn.proportions.tallies import Tallies
 
-_TOLERANCE = 1e-6
 
-
-def given_counts(proba: Array, tallies: Tallies, noise: Array, steps: int) -> tuple[Array, Array]:
+def given_counts(
+    proba: Array, tallies: Tallies, noise: Array, *, precise: bool
+) -> tuple[Array, Array]:
     """Probabilities (n, c) tilted by the counts, and each group's tilt (groups, c).
 
     An exact count is met, a range is entered, and a count with the variance `noise` (groups, c)
-    is met part of the way.
+    is met part of the way. Unless `precise`, that is only as close as a gradient needs.
     """
     belief, tilts = np.array(proba, order="C"), np.zeros_like(tallies.counts)
-    member, counts = tallies.member, (tallies.low, tallies.high)
-    _tilt(belief, tilts, member.indptr, member.indices, member.data, *counts, noise, steps)
+    member = tallies.member.indptr, tallies.member.indices, tallies.member.data
+    effort = (300, 1e-6) if precise else (6, 0.02)
+    _tilt(belief, tilts, *member, tallies.low, tallies.high, noise, *effort)
     return belief, tilts
 
 
@@ -37,7 +38,7 @@ def log_roughness(belief: Array, tallies: Tallies, noise: Array) -> tuple[float,
     return value, gradient
 
 
-@njit(nogil=True, fastmath=True)
+@njit(nogil=True, fastmath=True, error_model="numpy")
 def _tilt(
     belief: Array,
     tilts: Array,
@@ -47,45 +48,48 @@ def _tilt(
     low: Array,
     high: Array,
     noise: Array,
-    steps: int,
+    sweeps: int,
+    tolerance: float,
 ) -> None:
     classes = belief.shape[1]
-    total, slope, factor = np.empty(classes), np.empty(classes), np.empty(classes, belief.dtype)
-    for _ in range(steps):
-        worst = 0.0
+    steps, factor = np.empty(classes), np.empty(classes, belief.dtype)
+    for _ in range(sweeps):
+        settled = True
         for group in range(len(tilts)):
-            total[:], slope[:] = 1e-12, 1e-12
-            for entry in range(starts[group], starts[group + 1]):
-                for k in range(classes):
-                    q = belief[rows[entry], k]
-                    total[k] += people[entry] * q
-                    slope[k] += people[entry] * q * (1 - q)
+            first, last, met = starts[group], starts[group + 1], True
             for k in range(classes):
+                total = slope = 1e-12
+                for entry in range(first, last):
+                    q = belief[rows[entry], k]
+                    total += people[entry] * q
+                    slope += people[entry] * q * (1 - q)
                 # Counts sum to the size, so each class's count repeats some of the others' news.
-                give = noise[group, k] * classes / (classes - 1)
-                untilted = total[k] - slope[k] * tilts[group, k]
-                wanted = min(max(untilted, low[group, k]), high[group, k]) - give * tilts[group, k]
+                give, tilt = noise[group, k] * classes / (classes - 1), tilts[group, k]
+                wanted = min(max(total - slope * tilt, low[group, k]), high[group, k]) - give * tilt
+                met &= abs(wanted - total) < tolerance * np.sqrt(slope + give + 0.1)
                 # Newton's step, halved since all classes move at once; but never less than the
                 # ratio of wanted to total, which is always safe.
-                miss = wanted - total[k]
-                safe = np.log(min(max(wanted / total[k], 1e-6), 1e6)) if give == 0 else 0.0
-                step = min(max(miss / (2 * slope[k] + give), -1.0), 1.0)
-                step = safe if abs(safe) > abs(step) else step
-                tilts[group, k] += step
-                factor[k] = np.exp(step)
-                worst = max(worst, abs(miss) / (1 + total[k]))
-            for entry in range(starts[group], starts[group + 1]):
-                row, mass = belief[rows[entry]], 0.0
+                step = min(max((wanted - total) / (2 * slope + give), -1.0), 1.0)
+                safe = np.log(min(max(wanted / total, 1e-6), 1e6)) if give == 0 else 0.0
+                steps[k] = safe if abs(safe) > abs(step) else step
+            if met:
+                continue
+            settled = False
+            for k in range(classes):
+                tilts[group, k] += steps[k]
+                factor[k] = np.exp(steps[k])
+            for entry in range(first, last):
+                i, mass = rows[entry], 0.0
                 for k in range(classes):
-                    row[k] = row[k] * factor[k] + 1e-30  # overlapping groups may contradict
-                    mass += row[k]
+                    belief[i, k] = belief[i, k] * factor[k] + 1e-30  # groups may contradict
+                    mass += belief[i, k]
                 for k in range(classes):
-                    row[k] /= mass
-        if worst < _TOLERANCE:
+                    belief[i, k] /= mass
+        if settled:
             break
 
 
-@njit(nogil=True, fastmath=True)
+@njit(nogil=True, fastmath=True, error_model="numpy")
 def _roughness(
     belief: Array,
     gradient: Array,
@@ -96,24 +100,24 @@ def _roughness(
     noise: Array,
 ) -> float:
     classes, value = belief.shape[1], 0.0
-    variance, skew, pull = np.empty(classes), np.empty(classes), np.empty(classes)
+    rate, skew = np.empty(classes), np.empty(classes)
     for group in range(len(weights)):
-        variance[:], skew[:] = noise[group] + 1 / (2 * np.pi), 0
-        for entry in range(starts[group], starts[group + 1]):
-            for k in range(classes):
-                q = belief[rows[entry], k]
-                variance[k] += people[entry] * q * (1 - q)
-                skew[k] += people[entry] * q * (1 - q) * (1 - 2 * q)
+        first, last = starts[group], starts[group + 1]
         for k in range(classes):
+            variance, third = noise[group, k] + 1 / (2 * np.pi), 0.0
+            for entry in range(first, last):
+                q = belief[rows[entry], k]
+                variance += people[entry] * q * (1 - q)
+                third += people[entry] * q * (1 - q) * (1 - 2 * q)
             share = weights[group, k] * (classes - 1) / classes / 2
-            value += share * np.log(2 * np.pi * variance[k])
-            skew[k] /= variance[k]  # the tilt undoes a change that is common to the group
-            variance[k] = share / variance[k]
-        for entry in range(starts[group], starts[group + 1]):
-            row, mean = belief[rows[entry]], 0.0
+            value += share * np.log(2 * np.pi * variance)
+            # The tilt undoes a change that is common to the group, so its mean skew drops out.
+            rate[k], skew[k] = share / variance, third / variance
+        for entry in range(first, last):
+            i, mean = rows[entry], 0.0
             for k in range(classes):
-                pull[k] = (1 - 2 * row[k] - skew[k]) * variance[k]
-                mean += row[k] * pull[k]
+                mean += belief[i, k] * (1 - 2 * belief[i, k] - skew[k]) * rate[k]
             for k in range(classes):
-                gradient[rows[entry], k] += people[entry] * row[k] * (pull[k] - mean)
+                pull = (1 - 2 * belief[i, k] - skew[k]) * rate[k]
+                gradient[i, k] += people[entry] * belief[i, k] * (pull - mean)
     return value

@@ -82,6 +82,13 @@ class Tallies:
         """Some of the groups, over the same rows."""
         return type(self)(*(getattr(self, field.name)[groups] for field in fields(self)))
 
+    def __add__(self, other: Self) -> Self:
+        """The groups of both, over the same rows."""
+        member, *rest = (
+            [getattr(each, field.name) for each in (self, other)] for field in fields(self)
+        )
+        return type(self)(sparse.vstack(member, format="csr"), *map(np.concatenate, rest))
+
     def __getitem__(self, rows: Array) -> Self:
         """Some of the rows, with the groups that lie wholly among them."""
         part = replace(self, member=self.member[:, rows])

@@ -1,7 +1,7 @@
 """The trees member: gradient boosting on what the mix so far leaves unexplained.
 
-Each fold boosts without its own rows, and the model is the folds' mean. A trial of a few rounds
-comes first: where the other members have left nothing to find, the trees stop there.
+Each fold boosts without its own rows, and the model is the folds' mean. Where trees are dear, a
+trial of a few rounds comes first, and they stop there if the other members have left them nothing.
 """
 
 from typing import Any
@@ -12,19 +12,23 @@ import numpy as np
 from coarselearn.common.arrays import Array
 from coarselearn.engine.evidence import Evidence
 from coarselearn.engine.members.boosters import trees_of
-from coarselearn.engine.mix import Mix, Terms
+from coarselearn.engine.mix import Mix, Terms, first_blocks
 from coarselearn.engine.task import Task
 from coarselearn.numerics.simplex import softmax
 from coarselearn.predictors.records import Chain, Linear, Pick, Predictor
 
-_FEWEST_LABELS, _MANY_LABELS = 50, 500
-_RATE = 0.2
+_FEWEST_LABELS = 50
+_DEAR = 300  # columns × trees a round, above which they cost more than the kernel
+_RATES = 0.2, 0.6
+_WORK = 6e9  # rows × what a round costs for each, beyond which rounds are fewer and bolder
+_WATCHED_ROWS = 100_000
+_SCALES = 1, 0.7
 _ROUNDS = 500
 _LEAST_PROMISE = 2.0  # two standard errors
 _PATIENCE = 4
 _LEAST_GAIN = 1e-3  # in so many rounds, for each label's worth of evidence
 _HEAD_START = 0.5  # from the whole of the mix, trees would spend their time undoing its errors
-OPTIONS: dict[str, Any] = {
+_OPTIONS: dict[str, Any] = {
     "lambda_l2": 0.3,
     "max_delta_step": 2,
     "cat_smooth": 20,
@@ -41,32 +45,46 @@ def trees_member(task: Task, mix: Mix) -> None:
         return
     # Two classes need one tree a round, which moves their logits apart.
     spread = np.array(np.eye(mix.classes) if mix.classes > 2 else [[-0.5, 0.5]], np.float32)
+    dearness = X.shape[1] * len(spread)
+    most_rounds = int(np.clip(_WORK / len(X) / (dearness + 20 * len(spread) + 100), 8, _ROUNDS))
+    rate = float(np.clip(25 / most_rounds, *_RATES))
     options = {
         "objective": "none",
         "num_class": len(spread),
-        "learning_rate": _RATE,
-        "num_leaves": int(np.clip(labels**0.5 / 3, 4, 24)),
+        "learning_rate": rate,
+        "num_leaves": int(np.clip(labels**0.5 / 3, 4, 24) * rate / _RATES[0]),
         "min_data_in_leaf": int(len(X) / labels) + 3,
         "max_bin": int(np.clip(len(X) / 20, 24, 255)),
         "bin_construct_sample_cnt": 50_000,
         "feature_pre_filter": False,
         "seed": task.random.randint(2**31 - 1),
         **{"num_threads": 1, "force_col_wise": True, "metric": "None", "verbose": -1},
-    } | OPTIONS
+    } | _OPTIONS
     if not (np.fmax.reduce(X) > np.fmin.reduce(X)).any():
         return
     categories = np.flatnonzero(task.features.categorical).tolist()
     data = lightgbm.Dataset(X, np.zeros(len(X)), categorical_feature=categories, params=options)
     logits, checkable = mix.logits(), mix.checkable
-    least = _LEAST_GAIN * float(checkable.weights @ checkable.worth)
+    watched = np.zeros(len(X), bool)
+    watched[first_blocks(mix.blocks, _WATCHED_ROWS, at_least=200)] = True
+    least = _LEAST_GAIN * float(checkable.weights @ (checkable.worth * watched))
 
     # The vaguer the evidence, the less of the way a round goes.
-    pace = (evidence.weights @ evidence.stiffness) / (evidence.weights @ evidence.worth)
+    pace = (evidence.weights @ evidence.stiffness(rate)) / (evidence.weights @ evidence.worth)
     patience = int(_PATIENCE * np.clip(pace / 2, 1, 8))
 
     def boost(start: Array, rounds: int) -> tuple[list[Any], Array]:
         chains = [
-            _Chain(data.construct(), options, folds == fold, start, spread, evidence, checkable)
+            _Chain(
+                data.construct(),
+                options,
+                folds == fold,
+                watched,
+                start,
+                spread,
+                evidence,
+                checkable,
+            )
             for fold in range(folds.max() + 1)
         ]
         losses = [sum(chain.loss() for chain in chains)]
@@ -80,11 +98,11 @@ def trees_member(task: Task, mix: Mix) -> None:
             held_out[chain.held] = chain.scores
         return [chain.booster for chain in chains], held_out
 
-    # With two classes trees cost little, and counts are too vague for a short trial to tell.
-    sure_to_try = mix.classes == 2 and labels >= _MANY_LABELS
-    if not sure_to_try and mix.promise(boost(logits, patience - 1)[1]) < max(least, _LEAST_PROMISE):
-        return
-    boosters, held_out = boost(_HEAD_START * logits, _ROUNDS)
+    if dearness > _DEAR and most_rounds > 4 * patience:
+        trial = boost(logits, patience - 1)[1]
+        if mix.promise(trial) < max(least * len(X) / watched.sum(), _LEAST_PROMISE):
+            return
+    boosters, held_out = boost(_HEAD_START * logits, most_rounds)
 
     def record(coefficients: Array) -> Predictor:
         trees = trees_of(boosters)
@@ -102,6 +120,7 @@ class _Chain:
         data: lightgbm.Dataset,
         options: dict[str, Any],
         held: Array,
+        watched: Array,
         start: Array,
         spread: Array,
         evidence: Evidence,
@@ -111,9 +130,12 @@ class _Chain:
         self.booster = lightgbm.Booster(options, data.subset(seen.tolist()))
         self.booster.add_valid(data.subset(self.held.tolist()), "held")
         self.scores = np.zeros_like(start[held])
-        self._spread, self._start, self._held_start = spread, start[seen], start[held]
-        self._seen, self._held = evidence[seen], checkable[self.held]
-        self._stiffness = (self._seen.weights * self._seen.stiffness).astype(np.float32)
+        self._spread, self._start, self._seen = spread, start[seen], evidence[seen]
+        self._watched, rows = np.flatnonzero(watched[held]), np.flatnonzero(watched & held)
+        self._held_start, self._held = start[rows], checkable[rows]
+        self._stiffness = (
+            self._seen.weights * self._seen.stiffness(options["learning_rate"])
+        ).astype(np.float32)
 
     def step(self) -> float:
         """Add a round of trees, and return the held-out loss."""
@@ -123,7 +145,9 @@ class _Chain:
         return self.loss()
 
     def loss(self) -> float:
-        return self._held.loss(softmax(self._held_start + self.scores))[0]
+        """At the better of two scales, since the mix can temper trees that are too sure."""
+        scores = self.scores[self._watched]
+        return min(self._held.loss(softmax(self._held_start + s * scores))[0] for s in _SCALES)
 
     def _logits(self, raw: Array) -> Array:
         return raw.reshape(len(raw), -1).astype(np.float32) @ self._spread

@@ -1,10 +1,13 @@
 """Choosing the kernel member's views of the features, and a ridge for each."""
 
+from functools import partial
+
 import numpy as np
 
 from coarselearn.common.arrays import Array
 from coarselearn.engine.members.kernel.regression import Regression, Training
 from coarselearn.engine.members.kernel.relevance import beyond_chance, marginal_relevance, steepness
+from coarselearn.engine.mix import held_out_of
 from coarselearn.numerics.landmarks import sample_rows
 from coarselearn.numerics.ridge import ExactRidge
 from coarselearn.numerics.scaling import Scaling, clipped_scaling, rank_scaling
@@ -14,8 +17,9 @@ Setting = tuple[View, float]  # a view and its ridge
 
 _SCALING_ROWS = 10_000
 _PILOT_ROWS = 700, 1200  # a quarter of the rows, within these limits
-_NARROWING_ROWS = 2500  # with fewer, the search would fit noise
+_NARROWING_ROWS = 1500  # with fewer, the search would fit noise
 _NARROWINGS = 6
+_SEARCH_PRICE = 30
 _DECORRELATED_COLUMNS = 256
 _RIDGES = 0.02, 0.1, 0.5, 2.5
 _TRIAL_ROWS = 6000
@@ -46,12 +50,18 @@ def tuned_views(data: Training, random: np.random.RandomState, *, exact: bool) -
         # For classes that differ in small contrasts between correlated columns.
         decorrelated(np.argsort(-relevance, kind="stable")[:_DECORRELATED_COLUMNS]),
     ]
-    rivals = []
-    if len(data.X) >= _NARROWING_ROWS:
-        rivals = [decorrelated(each) for each in _few_columns(ranks, relevance, many, random)]
-    if rivals or not exact:
-        best = _best_view(views + rivals, data.sample(_TRIAL_ROWS, random), random)
-        views = [*(view for view in views if exact and view is not best), best]
+    searching = len(data.X) >= _NARROWING_ROWS
+    if searching or not exact:
+        trial = data.sample(_TRIAL_ROWS, random)
+        error = partial(_trial_error, trial, sample_rows(len(trial.X), _TRIAL_LANDMARKS, random))
+        errors = [error(view) for view in views]
+        views = views if exact else [views[np.argmin(errors)]]
+    if searching and (choices := _few_columns(ranks, relevance, many, random)):
+        narrow = [decorrelated(columns) for columns in choices]
+        rivals = [error(view) for view in narrow]
+        # The search has seen these rows, so its winner must gain more than it could by chance.
+        if min(rivals) < (1 - _SEARCH_PRICE / len(trial.X)) * min(*errors, 1):
+            views = [*views[:-1], narrow[np.argmin(rivals)]]
     return [(view, _best_ridge(view, few)) for view in views]
 
 
@@ -67,16 +77,13 @@ def _few_columns(
     return [np.argsort(-relevance, kind="stable")[:size] for size in sizes]
 
 
-def _best_view(views: list[View], data: Training, random: np.random.RandomState) -> View:
-    """The one that does best when it is seen through a few landmarks."""
-    centres, folds = sample_rows(len(data.X), _TRIAL_LANDMARKS, random), data.blocks % 3
+def _trial_error(data: Training, centres: Array, view: View) -> float:
+    """The held-out error of a view seen through a few landmarks, over that of a constant."""
+    folds, mean = data.blocks % 3, np.average(data.labels, axis=0, weights=data.weights)
     labels = np.array([data.labels] * (folds.max() + 2))
-
-    def error(view: View) -> float:
-        scores = Regression(view, 0.1, data, centres, folds).scores(labels)
-        return _squared_error(scores[folds, np.arange(len(folds))], data.labels, data.weights)
-
-    return min(views, key=error)
+    scores = held_out_of(Regression(view, 0.1, data, centres, folds).scores(labels), folds)
+    errors = (_squared_error(each, data.labels, data.weights) for each in (scores, mean))
+    return next(errors) / (next(errors) + 1e-12)
 
 
 def _best_ridge(view: View, data: Training) -> float:

@@ -34,8 +34,7 @@ class Process:
 
 def process_member(task: Task, mix: Mix, judged: Array) -> Process:
     """Fit to the counts, and test for a signal on the groups numbered in `judged`."""
-    tallies = mix.sources.tallies
-    assert tallies is not None
+    tallies = mix.sources.as_counts()
     X, folds = task.features.dense, chain_folds(mix)
     X = X if X.shape[1] else np.zeros((len(X), 1))  # the overall shares are still in doubt
     others = np.setdiff1d(np.arange(len(tallies)), judged)
@@ -46,13 +45,13 @@ def process_member(task: Task, mix: Mix, judged: Array) -> Process:
     features = _expand(chosen.basis, X, task)
     rows = tuning.rows
     trial = features if len(rows) == len(X) else features[rows]
-    correlation, scale = ProbitProblem(trial, chosen.prior, tuning[rows], task.map_).tune(
-        chosen.correlation
-    )
-    del trial  # it may be a copy of most of the features
+    problem = ProbitProblem(trial, chosen.prior, tuning[rows], task.map_)
+    correlation, scale = problem.tune(chosen.correlation)
+    distrust = problem.distrust(correlation, scale)
+    del trial, problem  # it may be a copy of most of the features
     task.tick()
     probit, means = ProbitProblem(features, chosen.prior, tallies, task.map_).fit(
-        correlation, scale, folds
+        max(correlation, distrust), scale, folds
     )
     expand = on_dense(Stack([Constant(np.ones(1)), chosen.basis.predictor()]))
     sides: list[Predictor] = [TwoSided()] if mix.classes == 2 else []
@@ -62,7 +61,7 @@ def process_member(task: Task, mix: Mix, judged: Array) -> Process:
         return Chain([expand, Linear(probit.mean), *sides, logs])
 
     chains = np.array([[log_ndtr(Chain(sides)(features @ mean)) for mean in means]], np.float32)
-    mix.sources.correlation = correlation
+    mix.sources.correlation, mix.sources.distrust = correlation, distrust
     mix.offer(Terms("process", held_out_of(chains, folds), np.ones(1), record, chains))
     return Process(expand, probit, chosen.held_out, chosen.p_value)
 

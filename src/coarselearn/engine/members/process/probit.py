@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.special import log_softmax, logsumexp, ndtr, ndtri, softmax
+from scipy.special import logsumexp, ndtr, ndtri, softmax
 
 from coarselearn.common.arrays import Array
 from coarselearn.numerics.chunks import Mapper, row_slices
@@ -20,8 +20,6 @@ from coarselearn.proportions.tallies import LEAST_NOISE, Tallies
 
 _SCALES = np.array([0.1, 0.3, 0.8, 2.0, 5.0, 12.0])  # standard deviations of a row's score
 _SCALE_PRIOR = np.log([0.3, 0.5, 1, 1, 1, 0.7])
-# Hidden causes that set groups apart act on single rows too, so features then settle less.
-_CLUSTERED_SCALE_PRIOR = _SCALE_PRIOR - 2 * np.log1p(_SCALES**2)
 _STEPS, _TUNING_STEPS = 7, 4
 _DAMPING = 0.8
 
@@ -53,15 +51,9 @@ class ProbitProblem:
         The linear model can mistake its own misfit for a correlation; this one has the last word.
         """
 
-        commonest = sorted(self._labels, key=lambda label: -self.tallies.overall[label])[:4]
-
-        def evidence(correlation: float, scale: float) -> float:
-            fit = partial(self._fit_class, correlation, scale, _TUNING_STEPS, [])
-            return sum(each[-1] for each in self.map_(fit, commonest))
-
+        evidence = self.evidence
         posteriors = {
-            correlation: [evidence(correlation, scale) for scale in _SCALES]
-            + log_softmax(_CLUSTERED_SCALE_PRIOR if correlation else _SCALE_PRIOR)
+            correlation: [evidence(correlation, scale) for scale in _SCALES] + _SCALE_PRIOR
             for correlation in sorted({0.0, proposed})
         }
         correlation = max(posteriors, key=lambda each: logsumexp(posteriors[each]))
@@ -70,6 +62,23 @@ class ProbitProblem:
             near = np.minimum(correlation * np.array([0.35, 0.6, 1, 1.7]), 1)
             correlation = _geometric_mean(near, [evidence(each, scale) for each in near])
         return correlation, scale
+
+    def distrust(self, correlation: float, scale: float) -> float:
+        """The correlation under which the groups' counts best predict single rows' labels."""
+        several = np.diff(self.tallies.member.indptr) > 1
+        if several.all() or not several.any():
+            return 0.0
+        groups = ProbitProblem(self.features, self.prior, self.tallies.select(several), self.map_)
+        grid = np.geomspace(max(correlation, 0.1 / groups.tallies.sizes.mean()), 1, 5)
+        given = [self.evidence(each, scale) - groups.evidence(each, scale) for each in grid]
+        # Half of the prior is on counts that can be taken as they come.
+        return _geometric_mean(grid, given + np.log([4, 1, 1, 1, 1]))
+
+    def evidence(self, correlation: float, scale: float) -> float:
+        """The log marginal likelihood of the counts of the commonest few classes."""
+        commonest = sorted(self._labels, key=lambda label: -self.tallies.overall[label])[:4]
+        fit = partial(self._fit_class, correlation, scale, _TUNING_STEPS, [])
+        return sum(each[-1] for each in self.map_(fit, commonest))
 
     def fit(self, correlation: float, scale: float, folds: Array) -> tuple[Probit, Array]:
         """The posterior, and its means (folds + 1, width, outputs) without each fold and with all.

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from coarselearn.common.arrays import Array
 from coarselearn.engine.members.process.basis import Basis, basis_slices
-from coarselearn.engine.members.process.shapes import PLAIN_LINEAR, bends
+from coarselearn.engine.members.process.shapes import bends
 from coarselearn.engine.members.process.weighing import Regression, relevant_columns, weigh
 from coarselearn.engine.trust import shuffle_test
 from coarselearn.numerics.chunks import Mapper
@@ -23,7 +23,6 @@ Random = np.random.RandomState
 _ROWS = 2000  # that the shapes are learnt from
 _WIDTH = 300  # features kept
 _SPREAD = 0.05  # the weight that is spread evenly over all kernels
-_STRAIGHT = 0.8  # the weight moved to the linear kernel if groups differ for hidden reasons
 _NARROW_PRIOR = -1.0  # the log odds of some choice of columns against all of them
 
 
@@ -68,7 +67,7 @@ def select(X: Array, tallies: Tallies, judged: int, random: Random, map_: Mapper
         if evidence.argmax() >= len(priors):
             correlation = rival.correlation
 
-    prior = _mixture(evidence, len(priors), correlation) @ basis.priors()
+    prior = _mixture(evidence, len(priors)) @ basis.priors()
     kept = np.argsort(-prior, kind="stable")[:_WIDTH]
     return Selection(basis.select(kept), prior[kept], correlation, held_out, p_value)
 
@@ -80,15 +79,11 @@ def row_scores(X: Array, y: GroupShares, random: Random) -> Array:
     return np.vstack([basis(X[part]) @ coef for part in basis_slices(*X.shape)])
 
 
-def _mixture(evidence: Array, kernels: int, correlation: float) -> Array:
+def _mixture(evidence: Array, kernels: int) -> Array:
     """Weights for the `kernels` on all columns and then on chosen ones."""
     weights = softmax(evidence).reshape(-1, kernels)
     views = weights.sum(axis=1, keepdims=True)
-    sharp = (1 - _SPREAD) * weights + _SPREAD * views / kernels
-    if correlation:
-        # A flexible shape is quick to take what sets groups apart for a trait of their rows.
-        sharp = (1 - _STRAIGHT) * sharp + _STRAIGHT * views * np.eye(kernels)[PLAIN_LINEAR]
-    return sharp.ravel()
+    return ((1 - _SPREAD) * weights + _SPREAD * views / kernels).ravel()
 
 
 def _group_sums(

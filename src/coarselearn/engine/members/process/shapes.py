@@ -86,7 +86,6 @@ def _k_means(rows: Array, count: int, steps: int, random: Random) -> Array:
     return centres
 
 
-PLAIN_LINEAR = 0  # its place among the kernels of the shapes below
 SHAPES = {
     "linear": Shape(lambda *_: Chain([]), powers=(1, 0.3, 2)),
     "additive": Shape(lambda *_: bends, powers=(1, 2), on_ranks=True),
