@@ -15,6 +15,7 @@ from coarselearn.crosstab.row_keys import RowKeys
 from coarselearn.crosstab.rows import TrainingRows, crosstab_of_rows
 from coarselearn.crosstab.table import Crosstab
 from coarselearn.engine.fit import MEMBERS, fit_engine
+from coarselearn.engine.members.kernel import kernel_member
 from coarselearn.engine.members.process import Process, process_member
 from coarselearn.engine.task import Member
 from coarselearn.engine.trust import blocks_of, judge, judged_groups, shuffle_test
@@ -30,6 +31,7 @@ from coarselearn.proportions.tallies import Tallies
 from coarselearn.proportions.target import GroupShares
 
 _MANY_GROUPS = 100
+_LANDMARKS = 700
 
 
 class ProportionClassifier(ShareLearner, EngineClassifier):
@@ -107,6 +109,8 @@ class ProportionClassifier(ShareLearner, EngineClassifier):
         judged = judged_groups(target, random)
         given = None if blocks is None else read_blocks(blocks, np.ones(len(target), bool))
         members: dict[str, Member] = {"process": partial(process_member, judged=judged), **MEMBERS}
+        # An exact kernel has a weight for each row, from which a reader could infer its class.
+        members["kernel"] = partial(kernel_member, landmarks=min(len(target) // 3 + 1, _LANDMARKS))
         fit = fit_engine(features, sources, blocks_of(target, given), members, self)
         process: Process = fit.results["process"]
 
