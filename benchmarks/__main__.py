@@ -10,6 +10,7 @@ from pathlib import Path
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 SECTIONS = {
+    "real_tables": "Real tables",
     "candidate_classifier": "CandidateClassifier",
     "candidate_methods": "Published methods for candidate sets",
     "votes": "Votes",
@@ -18,6 +19,7 @@ SECTIONS = {
     "crosstab": "Crosstabs",
     "text": "Text and many-valued categories",
     "labelling": "Rows to label",
+    "ablation": "The parts of the engine",
     "commands": "Commands",
     "pipeline": "Pipeline",
 }

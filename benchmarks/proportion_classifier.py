@@ -193,9 +193,7 @@ def overlap_and_noise() -> Table:
         # Uneven sizes, as in published tables: the same noise drowns small groups, not large ones.
         ids = np.repeat(np.arange(120), np.resize([4, 4, 4, 4, 34], 120))
         stated = grouped(labels[:1200], None, seed, column=ids, noise=2.0)
-        ignored = stated.select(slice(None))
-        ignored.variance = np.zeros(120)
-        ignored.shares = ignored.low = ignored.high = stated.clipped
+        ignored = GroupShares(ids, pd.DataFrame(stated.clipped, stated.ids, stated.classes))
         for name, y in {
             "first grouping": both.select(both.grouping == 0),
             "second grouping": both.select(both.grouping == 1),

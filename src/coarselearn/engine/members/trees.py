@@ -62,7 +62,7 @@ class _Boosting:
     def __init__(self, task: Task, mix: Mix, labels: float) -> None:
         X, evidence = task.features.native, mix.evidence
         self.task, self.evidence, self.checkable = task, evidence, mix.checkable
-        self.folds = mix.folds(4 if len(X) <= 100_000 else 2)
+        self.folds = mix.folds(4 if len(X) <= 40_000 else 3 if len(X) <= 300_000 else 2)
         self.watched = np.zeros(len(X), bool)
         self.watched[first_blocks(mix.blocks, _WATCHED_ROWS, at_least=200)] = True
         # Two classes need one tree a round, which moves their logits apart.
@@ -70,7 +70,7 @@ class _Boosting:
             np.eye(mix.classes) if mix.classes > 2 else [[-0.5, 0.5]], np.float32
         )
         self.dearness = X.shape[1] * len(self.spread)
-        cost = self.dearness + 20 * len(self.spread) + 100
+        cost = (self.dearness + 20 * len(self.spread) + 100) * self.folds.max()
         self.rounds = int(np.clip(_WORK / len(X) / cost, *_ROUNDS))
         self.rate = float(np.clip(25 / self.rounds, *_RATES))
         # The vaguer the evidence, the less of the way a round goes.
