@@ -132,3 +132,10 @@ def test_a_crowd_of_newcomers_is_known_to_share_a_mistake():
 def test_rows_with_no_vote_at_all_say_nothing():
     model = VoteModel(Votes([["a", "b"], [None, None]])[[1]])
     assert model.start().tolist() == model.update(np.array([[0.3, 0.7]])).tolist() == [[1, 1]]
+
+
+def test_lone_votes_are_taken_at_their_word_until_something_checks_them():
+    _, votes, _ = crowd(8, rows=270, annotators=10, per_row=1, accuracy=0.55)
+    likelihood = VoteModel(votes).start()
+    assert likelihood.argmax(axis=1).tolist() == votes.answer.tolist()
+    assert np.sort(likelihood)[:, -2].max() < 0.25

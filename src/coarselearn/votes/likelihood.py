@@ -37,50 +37,61 @@ class VoteModel:
 
     def __init__(self, votes: Votes, weights: Array | None = None) -> None:
         self._votes = votes
-        self._voted, self._proba = np.unique(votes.row), np.zeros(len(votes.classes))
+        self._proba = np.zeros(len(votes.classes))
         self._said = np.arange(len(votes.row)), votes.answer
         weight = np.ones(len(votes.row)) if weights is None else weights[votes.row]
         self._weight = weight / weight[weight > 0].mean() if weight.any() else weight
-        self._mass = self._weight * votes.share
-        self._pair = votes.pairs()
-        self._met = self._annotator_sums(self._mass) - self._weight
+        self._pair, mass = votes.pairs(), self._weight * votes.share
 
-        overall = np.bincount(votes.answer, self._mass, len(votes.classes)) + 1
+        overall = np.bincount(votes.answer, mass, len(votes.classes)) + 1
         self._overall = overall / overall.sum()
-        usual = (overall[votes.answer] - self._mass) / (overall.sum() - self._weight)
-        given = sums_by(self._pair, self._mass)[self._pair] - self._mass
-        self._habit = (given + _ALPHA * usual) / (self._met + _ALPHA)
+        usual = (overall[votes.answer] - mass) / (overall.sum() - self._weight)
+        given = sums_by(self._pair, mass)[self._pair] - mass
+        met = self._annotator_sums(mass) - self._weight
+        self._habit = (given + _ALPHA * usual) / (met + _ALPHA)
         self._skill = np.full(len(votes.row), _FIRST_SKILL)
         self._checked = np.bincount(votes.row, votes.share)[votes.row] > 1.5
         self._set_likelihood(self._prior(np.eye(len(votes.classes))))
         self._posterior = self._likelihood / self._likelihood.sum(axis=1, keepdims=True)
 
     def start(self) -> Array:
-        """Learn from the votes alone, and return the likelihood."""
-        for _ in range(_MOST_FIRST_STEPS if self._voted.size else 0):
+        """Learn from the votes alone, and return the likelihood.
+
+        Only rows with several votes count. Nothing checks a lone one, so EM would wander.
+        """
+        voted = np.unique(self._votes.row)
+        for _ in range(_MOST_FIRST_STEPS if self._checked.any() else 0):
             before = self._skill
-            self.update(self._posterior[self._voted].mean(axis=0))
+            self._step(self._posterior[voted].mean(axis=0), self._checked * self._weight)
             if np.abs(self._skill - before).mean() < _SETTLED:
                 break
         return self._likelihood
 
     def update(self, proba: Array) -> Array:
         """Take an EM step from P(class | all but the row's votes) (n, c); return the likelihood."""
-        votes = self._votes
+        self._step(proba, self._weight)
+        return self._likelihood
+
+    def annotators(self) -> pd.DataFrame:
+        """Each annotator's number of votes and estimated accuracy, the busiest first."""
+        return accuracy_table(self._votes, self._posterior, self._proba, _SKILL_VOTES)
+
+    def _step(self, proba: Array, weight: Array) -> None:
+        votes, mass = self._votes, weight * self._votes.share
         joint = (proba + np.finfo(np.float32).tiny) * self._likelihood
         self._proba, self._posterior = proba, joint / joint.sum(axis=1, keepdims=True)
         posterior = self._posterior[votes.row]
 
         # A right answer was either known or a lucky habit.
-        known = self._mass * posterior[self._said] * self._skill
+        known = mass * posterior[self._said] * self._skill
         known /= self._skill + (1 - self._skill) * self._habit
-        mean = (known.sum() + _FIRST_SKILL) / (self._mass.sum() + 1)
+        mean = (known.sum() + _FIRST_SKILL) / (mass.sum() + 1)
         others = np.maximum(self._annotator_sums(known) - known, 0)
-        turns = self._met + self._weight - self._mass
+        turns = self._annotator_sums(mass) - mass
         self._skill = (others + _SKILL_VOTES * mean) / (turns + _SKILL_VOTES)
 
-        own = self._mass[:, None] * posterior
-        met = self._annotator_sums(own) - self._weight[:, None] * posterior
+        own = mass[:, None] * posterior
+        met = self._annotator_sums(own) - weight[:, None] * posterior
         given = sums_by(self._pair, own)[self._pair] - own
         # Guessing would drown the shared mistakes, and a lone answer cannot show one.
         telling = sums_by(
@@ -88,11 +99,6 @@ class VoteModel:
         )
         prior = self._prior(shared_mistakes(telling.T, self._overall))
         self._set_likelihood((given + _ALPHA * prior) / (met + _ALPHA))
-        return self._likelihood
-
-    def annotators(self) -> pd.DataFrame:
-        """Each annotator's number of votes and estimated accuracy, the busiest first."""
-        return accuracy_table(self._votes, self._posterior, self._proba, _SKILL_VOTES)
 
     def _prior(self, shared: Array) -> Array:
         """prior(answer | class) for each vote: (votes, c)."""
