@@ -50,13 +50,17 @@ def intervals(table: Crosstab) -> Picture:
         "The totals prove that each share lies within its grey bar. The estimate and its interval "
         "also rest on a model."
     )
-    return Picture("intervals", caption + _only(x, subgroups) + _only(y, _largest(y, 8)), figure)
+    return Picture(
+        "intervals",
+        caption + _only(x, subgroups, "subgroups") + _only(y, _largest(y, 8), "classes"),
+        figure,
+    )
 
 
 def scatter(table: Crosstab) -> Picture:
     x, y = table.margins.x, table.margins.y
     subgroups, classes = _largest(x, 6), _largest(y, 4)
-    only = _only(x, subgroups) + _only(y, classes)
+    only = _only(x, subgroups, "subgroups") + _only(y, classes, "classes")
     subgroups = subgroups[:1] if len(x.names) == 2 else subgroups
     classes = classes[:1] if len(y.names) == 2 else classes
     groups, people = _some_groups(table), x.counts.sum(axis=1)
@@ -155,10 +159,10 @@ def _largest(margin: Margin, most: int) -> Array:
     return np.sort(np.argsort(-people, kind="stable")[: min(most, np.count_nonzero(people))])
 
 
-def _only(margin: Margin, shown: Array) -> str:
+def _only(margin: Margin, shown: Array, what: str) -> str:
     hidden = np.delete(margin.names, shown)
     if len(hidden) > 3:
-        return f" The {len(hidden)} smallest of {len(margin.names)} are in the table only."
+        return f" The {len(hidden)} smallest {what} are in the table only."
     return f" Not drawn: {', '.join(map(shortened, hidden))}." if len(hidden) else ""
 
 
