@@ -102,7 +102,8 @@ def beside_pyei(python: str) -> Table:
     ]
     return Table(
         "Beside PyEI, on senc",
-        "PyEI's multinomial-Dirichlet model with its own settings, but one chain in place of four.",
+        "PyEI's multinomial-Dirichlet model, cut short to one chain of 500 steps. Its default is "
+        "several chains of 2,500 steps, which takes far longer and may be a little more accurate.",
         pd.DataFrame(
             [(name, f"{error:.2f}", f"{seconds:.3g}") for name, error, seconds in lines],
             columns=["method", "error", "processor seconds"],

@@ -13,7 +13,8 @@ people = x.sum(axis=1)
 start = time.process_time()
 with contextlib.redirect_stdout(sys.stderr):
     model = RowByColumnEI("multinomial-dirichlet")
-    # Its defaults, but for one chain in place of four, which would take four times as long.
-    model.fit(x.T / people, y.T / people, people.astype(int), chains=1, random_seed=0)
+    # At its default of 2,500 steps, a single chain takes many minutes.
+    short = {"chains": 1, "tune": 300, "draws": 200, "progressbar": False}
+    model.fit(x.T / people, y.T / people, people.astype(int), random_seed=0, **short)
 table = x.sum(axis=0)[:, None] * model.posterior_mean_voting_prefs
 print(json.dumps({"table": table.tolist(), "seconds": time.process_time() - start}))
