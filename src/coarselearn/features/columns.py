@@ -22,7 +22,7 @@ Floats = NDArray[np.float64]
 
 MAX_LEVELS = 50  # of one column, in the dense view
 _TREE_LEVELS = 250
-_MEDIAN_ROWS = 100_000
+_MEDIAN_ROWS = 20_000
 _DAY, _YEAR = 1.0, 365.2425
 
 
