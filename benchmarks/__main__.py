@@ -22,6 +22,7 @@ SECTIONS = {
     "ablation": "The parts of the engine",
     "commands": "Commands",
     "pipeline": "Pipeline",
+    "memory": "Memory on a cluster",
 }
 
 

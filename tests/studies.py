@@ -96,7 +96,8 @@ class Study:
 
     def own_source(self):
         """Run on a copy of the library, which the test may edit."""
-        shutil.copytree(ROOT / "src", self.folder.parent / "src")
+        for name in ("src", "workflow"):
+            shutil.copytree(ROOT / name, self.folder.parent / name)
         self.environment["PYTHONPATH"] = str(self.folder.parent / "src")
         return self.folder.parent / "src" / "coarselearn"
 
