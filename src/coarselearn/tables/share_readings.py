@@ -111,7 +111,7 @@ class ShareReadings:
                 yield Reading(own_sum, meaning, self.layout.option(kind))
         whole = total or self._sums.rows
         counts = [own_sum] if len(parts) > 1 and not total else []
-        counts += filter(None, [whole and self._sums.within(parts, whole)])
+        counts += filter(None, [self._sums.within(parts, whole)] if whole else [])
         scaled = [self._sums.within(parts, each) for each in self._sums.scales]
         choices = [replace(each, counted=total) for each in scaled if each]
         shown = self._options.unit or self._unit_shown(parts, bool(total or not choices))
