@@ -1,6 +1,7 @@
 """What a few true labels are worth, when `rows_to_label` picks the rows and when chance does."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,8 @@ from coarselearn.common.arrays import Array
 from coarselearn.datasets.builtin import load_split
 from coarselearn.proportions.simulate import draw_shares
 
-ROWS, LABELLED, TESTED, GROUP_SIZE, REPEATS = 1600, 200, 4000, 16, 3
-DEVELOPED_ON = ["diamonds", "hotel", "flights", "loans", "vote", "late", "ideal"]
-FRESH = ["storms", "rodents", "wages", "stops", "comedy", "insured"]
+ROWS, LABELLED, TESTED, GROUP_SIZE, REPEATS = 1600, 200, 4000, 16, 4
+TABLES = ["storms", "rodents", "wages", "stops", "comedy", "insured"]
 Rule = Callable[[Array, np.random.Generator], Array]  # from beliefs to rows
 RULES: dict[str, Rule] = {
     "random": lambda belief, rng: rng.permutation(len(belief))[:LABELLED],
@@ -23,9 +23,14 @@ RULES: dict[str, Rule] = {
 }
 
 
+@cache
+def split(name: str) -> Any:
+    return load_split(name, mirror())
+
+
 def trial(name: str, seed: int, rules: dict[str, Rule]) -> Iterator[dict[str, Any]]:
     """Test scores with no true label, and then with those of each rule's rows."""
-    train, test = load_split(name, mirror())
+    train, test = split(name)
     rng = np.random.default_rng(seed)
     rows = rng.permutation(len(train.features))[:ROWS]
     X, (labels, classes) = train.features.iloc[rows], pd.factorize(train.labels.iloc[rows])
@@ -60,12 +65,10 @@ def trial(name: str, seed: int, rules: dict[str, Rule]) -> Iterator[dict[str, An
 
 
 def run() -> Iterator[Table]:
-    tables = [*FRESH, *DEVELOPED_ON]
     trials = pd.DataFrame(
-        each for name in tables for seed in range(REPEATS) for each in trial(name, seed, RULES)
+        each for name in TABLES for seed in range(REPEATS) for each in trial(name, seed, RULES)
     )
-    trials["table"] += np.where(trials["table"].isin(FRESH), "", "*")
-    means = trials.assign(table=np.where(trials["table"].isin(FRESH), "mean", "mean*"))
+    means = trials.assign(table="mean")
     scores = pd.concat([trials, means]).pivot_table(
         ["accuracy", "log loss"], ["evidence", "table"], "rule", sort=False
     )
@@ -79,6 +82,6 @@ def run() -> Iterator[Table]:
         f"Test accuracy in percent, and log loss, as means of {REPEATS} draws of {ROWS:,} training "
         "rows: with no true label, with those of random rows, and with those of the rule. "
         f"Nine rows in ten get up to three false labels, or rows are in groups of {GROUP_SIZE}. "
-        "The rule was chosen on the tables with a star, and not on the others.",
+        "The rule was chosen on other tables than these.",
         pd.DataFrame(figures).reset_index(),
     )

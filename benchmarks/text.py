@@ -27,22 +27,14 @@ from coarselearn.proportions.simulate import draw_shares
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 # package, table, features, the class
 Recipe = tuple[str, str, list[str], Callable[[pd.DataFrame], pd.Series]]
-DEVELOPED_ON: dict[str, Recipe] = {
-    "lectures": ("lme4", "InstEval", ["s", "d", "lectage", "dept"], lambda rows: rows["y"] > 3),
-    "bird strikes": (
-        *("openintro", "birds", ["remarks", "opid", "atype", "height", "speed", "species"]),
-        lambda rows: rows["phase_of_flt"],
-    ),
-    "tweets": ("dslabs", "trump_tweets", ["text"], lambda rows: rows["source"]),
-}
-FRESH: dict[str, Recipe] = {
+TABLES: dict[str, Recipe] = {
     "artworks": ("modeldata", "tate_text", ["title", "medium"], lambda rows: rows["year"] // 10),
-    "courses": ("openintro", "ucla_f18", ["course"], lambda rows: rows["subject_area"]),
+    "courses": ("openintro", "ucla_f18", ["course"], lambda rows: rows["subject"]),
     "ratings": ("dslabs", "movielens", ["userId", "movieId"], lambda rows: rows["rating"] >= 4),
     "pets": ("openintro", "seattlepets", ["animal_name", "zip_code"], lambda rows: rows["species"]),
     "films": ("ggplot2movies", "movies", ["title", "year"], lambda rows: rows["Drama"]),
 }
-CODES = ["s", "d", "dept", "userId", "movieId"]  # categories that are written as numbers
+CODES = ["userId", "movieId"]  # categories that are written as numbers
 
 
 def weak_fit(X: pd.DataFrame, labels: Array, group_size: int | None) -> Any:
@@ -131,7 +123,7 @@ def logistic_accuracy(X: pd.DataFrame, labels: Array, cut: int) -> float:
 
 def other_tables() -> Table:
     rows = []
-    for name, recipe in (FRESH | DEVELOPED_ON).items():
+    for name, recipe in TABLES.items():
         X, labels = problem(recipe)
         cut = int(0.8 * len(X))
         fits = (weak_fit(X[:cut], labels[:cut], size) for size in (None, 4))
@@ -140,7 +132,7 @@ def other_tables() -> Table:
             logistic_accuracy(X, labels, cut),
             np.bincount(labels[cut:]).max() / len(X[cut:]),
         ]
-        title = f"{name} ({recipe[0]}::{recipe[1]}){'*' * (name in DEVELOPED_ON)}"
+        title = f"{name} ({recipe[0]}::{recipe[1]})"
         kinds = ", ".join(sorted(set(kinds_of(X).values())))
         rows.append([title, kinds, cut, labels.max() + 1, *(f"{100 * s:.1f}" for s in scores)])
     header = ["table", "columns", "training rows", "classes", "from sets", "from groups of 4"]
@@ -148,8 +140,8 @@ def other_tables() -> Table:
         "Other tables",
         "Accuracy in percent on the last fifth of the rows. Nine rows in ten get up to three false "
         "labels; with two classes, half the rows have no label. The rival is scikit-learn's tuned "
-        "logistic regression on the true labels, with TF-IDF and one-hot columns. Settings were "
-        "developed on the tables with a star, and not on the others.",
+        "logistic regression on the true labels, with TF-IDF and one-hot columns. None of these "
+        "tables was used to develop the settings.",
         pd.DataFrame(rows, columns=[*header, "true labels, logistic", "commonest class"]),
     )
 

@@ -8,7 +8,9 @@ from coarselearn.common.arrays import Array
 def rows_to_label(belief: Array, count: int, seed: int = 0) -> Array:
     """The positions of up to `count` rows that are worth a true label, the best first.
 
-    `belief` (rows, classes) is a model's `label_proba_`. Rows whose class is known are left out.
+    `belief` (rows, classes) is a model's `label_proba_`. Rows are drawn by lot, with a chance that
+    follows their doubt, so those whose class is known are left out. With candidate sets this beats
+    random rows; with group shares it is no better than they are.
 
     >>> rows_to_label(np.array([[1, 0], [0.5, 0.5], [0, 1]]), 2).tolist()
     [1]

@@ -80,6 +80,8 @@ def worth_labelling(
     header += [] if mask is None else ["candidates"]
     header += [] if votes is None else ["votes"]
     caption = f"{who}: rows that are worth labelling next."
+    if mask is None and votes is None:
+        caption += " With group shares, rows drawn at random help as much, and can check the model."
     if rows:
         yield Table(name, caption, header, rows, labels=len(header))
 
