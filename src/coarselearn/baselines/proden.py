@@ -78,7 +78,7 @@ class PRODEN(CandidateLearner, Probabilistic):
         X = X.astype(np.float32)
         rng = check_random_state(self.random_state)
         network = new_network([X.shape[1], *[self.width] * self.depth, mask.shape[1]], rng)
-        descent = {"momentum": Momentum, "adam": Adam}[self.optimiser]
+        descent = Adam if self.optimiser == "adam" else Momentum
         optimiser = descent(network, self.learning_rate, self.weight_decay)
         belief = even_shares(mask).astype(np.float32)
         batches = list(gen_batches(len(X), self.batch_size))
