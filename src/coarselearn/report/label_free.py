@@ -69,7 +69,8 @@ def worth_labelling(
 ) -> Iterator[Table]:
     """Rows to label next, if any is in doubt; `belief` is (rows, classes)."""
     rows = []
-    for row in rows_to_label(belief, _MOST_ROWS):
+    by_shares = mask is None and votes is None
+    for row in rows_to_label(belief, _MOST_ROWS, at_random=by_shares):
         best = (f"{classes[at]} ({belief[row, at]:.0%})" for at in np.argsort(-belief[row])[:2])
         rows.append([str(row + 1 if ids is None else ids.iloc[row]), *best])
         if mask is not None:
@@ -80,8 +81,7 @@ def worth_labelling(
     header += [] if mask is None else ["candidates"]
     header += [] if votes is None else ["votes"]
     caption = f"{who}: rows that are worth labelling next."
-    if mask is None and votes is None:
-        caption += " With group shares, rows drawn at random help as much, and can check the model."
+    caption += " With group shares, these random ones help as much as any." * by_shares
     if rows:
         yield Table(name, caption, header, rows, labels=len(header))
 

@@ -73,7 +73,7 @@ def fit(
     if outputs.to_label and belief is not None:
         from coarselearn.insight.labelling import rows_to_label
 
-        rows = rows_to_label(belief, _ROWS_TO_LABEL, seed)
+        rows = rows_to_label(belief, _ROWS_TO_LABEL, seed, at_random=data.shares is not None)
         blank = pd.DataFrame({"true_label": [None] * len(rows)}, dtype="str")
         _write_beside(table.cells.iloc[rows], blank, outputs.to_label)
         print(f"Wrote {counted(len(rows), 'row')} to label next to {outputs.to_label}.")
