@@ -1,7 +1,6 @@
 """What each part of the engine is worth: the figures with that part taken out."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -54,6 +53,23 @@ def simulated(kind: Kind) -> dict[str, float]:
     return {f"{name} ({kind})": one(name) for name in UCI}
 
 
+def noisy_labels() -> dict[str, float]:
+    return {
+        name: on_sets(*arrays(name), arrays(name)[1]) for name in ("vehicle", "german", "saheart")
+    }
+
+
+def noise_columns() -> dict[str, float]:
+    X, labels = arrays("wdbc")
+    X = np.hstack([X[:, :5], np.random.default_rng(0).normal(size=(len(X), 100))])
+    return {
+        "wdbc, labels": on_sets(X, labels, labels),
+        "wdbc, shares": accuracy(
+            ProportionClassifier(), X, labels, lambda rows, fold: grouped(labels[rows], 8, fold)
+        ),
+    }
+
+
 def set_tables() -> dict[str, float]:
     def one(name: str) -> float:
         X, labels, *test = real_tables.problem(name)
@@ -88,6 +104,8 @@ SUITES: dict[str, Suite] = {
     "real sets": real_sets,
     "class": partial(simulated, "class"),
     "row": partial(simulated, "row"),
+    "exact labels": noisy_labels,
+    "noise columns": noise_columns,
     "set tables": set_tables,
     "panel": panel,
     "share tables": share_tables,
@@ -120,11 +138,15 @@ def parts() -> Iterator[tuple[str, str, Any]]:
     yield "the linear member", "set tables", without(fit.MEMBERS, "linear")
     yield "the search for a few columns", "set tables", constant(tuning, "_few_columns", [])
     for position, name in enumerate(["Laplacian", "Gaussian", "decorrelated"]):
-        yield f"the {name} view", "real sets", without_view(position)
+        yield (
+            f"the {name} view",
+            "real sets" if position < 2 else "exact labels",
+            without_view(position),
+        )
     yield "the columns' steepness", "class", constant(tuning, "beyond_chance", 1.0)
     flat = patch.object(tuning, "marginal_relevance", lambda scores, _: np.ones(scores.shape[1]))
-    yield "their relevance alone", "real sets", flat
-    yield "the choice of ridge", "class", patch.object(tuning, "_RIDGES", [0.1])
+    yield "their relevance alone", "noise columns", flat
+    yield "the choice of ridge", "exact labels", patch.object(tuning, "_RIDGES", [0.1])
     yield "discounting the neighbours", "real sets", patch.object(rounds, "_TRUST", 1.0)
     yield "the biases", "real sets", constant(Mix, "balance", None)
     alone = patch.object(fit, "copy_blocks", lambda features, _: np.arange(len(features)))
@@ -139,11 +161,13 @@ def parts() -> Iterator[tuple[str, str, Any]]:
     yield "the counts' variance term", "share tables", smooth
     yield "distrust of counts", "labels and shares", constant(probit.ProbitProblem, "distrust", 0.0)
     yield "the kernel member", "panel", without(fit.MEMBERS, "kernel")
-    yield "choosing columns", "panel", constant(selection, "relevant_columns", ([], 0.0))
+    yield (
+        "the process's choice of columns",
+        "noise columns",
+        constant(selection, "relevant_columns", ([], 0.0)),
+    )
     for name in list(shapes.SHAPES):
         yield f"the {name} shape", "panel", without(shapes.SHAPES, name)
-    plain = {name: replace(shape, powers=(1,)) for name, shape in shapes.SHAPES.items()}
-    yield "favouring leading components", "panel", patch.dict(shapes.SHAPES, plain)
 
 
 def measured(chosen: Any) -> Iterator[dict[str, str]]:
@@ -167,7 +191,8 @@ def run() -> Iterator[Table]:
         "Each part taken out in turn",
         "What the engine loses without each part, in points of accuracy, or of AUC for the share "
         "tables and for labels with shares. Real sets are Lost and MSRCv2; class and row are the "
-        "five UCI sets with false labels of those kinds; the panel and the share tables are in "
+        "five UCI sets with false labels of those kinds; exact labels are vehicle, german and "
+        "saheart; noise columns are five of wdbc's among 100 of noise; the panel and the share tables are in "
         "groups of 32. The tables are those that the engine was developed on. On the small sets, "
         "half a point on one set is within chance.",
         pd.DataFrame(measured(parts())),

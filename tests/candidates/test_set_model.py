@@ -46,11 +46,19 @@ def test_a_one_way_confusion_is_learnt():
     assert (likelihood.argmax(axis=1) == labels).all()
 
 
+def test_a_bag_member_that_no_row_claims_is_favoured():
+    mask = np.eye(6, dtype=bool)[np.array([[0, 1, 2], [0, 1, 3], [3, 4, 5]] * 200)].any(axis=1)
+    proba = even_shares(mask * np.where(mask[:, [2]], [9, 1, 1, 1, 1, 1], [1, 9, 1, 1, 1, 1]))
+    model = SetModel(mask, np.ones(600))
+    likelihood = model.update(proba + 1e-9, proba)
+    assert likelihood[0, 1] > 2 * likelihood[0, 0]
+    assert likelihood[1, 0] > 2 * likelihood[1, 1]
+
+
 def test_in_bags_a_rare_member_is_as_likely_as_a_common_one():
-    rng = np.random.default_rng(0)
     scenes = np.array([[0, 1, 2], [0, 3, 4], [0, 1, 5], [0, 2, 6], [0, 4, 5]])
-    members = scenes[rng.integers(5, size=3000)]
-    truth = np.eye(7)[members[np.arange(3000), rng.integers(3, size=3000)]]
+    members = scenes[np.arange(3000) % 5]
+    truth = np.eye(7)[members[np.arange(3000), np.arange(3000) % 3]]
     mask = np.eye(7, dtype=bool)[members].any(axis=1)
     model, likelihood = fitted_set_model(mask, truth)
     assert model.bag_share > 0.9

@@ -36,11 +36,6 @@ class Components:
         rows = (ranked if shape.on_ranks else clipped)[:, self.columns]
         return self.raw(rows) - self.mean
 
-    def priors(self) -> Array:
-        """(kernels, components): prior variances that sum to one."""
-        priors = self.variances ** np.array(SHAPES[self.shape].powers)[:, None]
-        return priors / priors.sum(axis=1, keepdims=True)
-
 
 @dataclass
 class Basis:
@@ -96,8 +91,8 @@ class Basis:
         return sum(len(part.variances) for part in self.parts)
 
     def priors(self) -> Array:
-        """(kernels, width): the prior variance that each kernel gives to each feature."""
-        return linalg.block_diag(*(part.priors() for part in self.parts))
+        """(shapes, width): the prior variance that each shape's kernel gives to each feature."""
+        return linalg.block_diag(*(part.variances / part.variances.sum() for part in self.parts))
 
     def select(self, features: Array) -> Self:
         """Keep these features, in this order, and only the parts that they need."""

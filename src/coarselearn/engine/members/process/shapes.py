@@ -28,14 +28,9 @@ _SHARPEST = 8  # the most dimensions that a cluster's membership is made sharp f
 
 @dataclass(frozen=True)
 class Shape:
-    """How to learn a shape's record, and the priors that it offers.
-
-    Each of the `powers` is one kernel: a principal component's prior variance is its variance in
-    the data to that power. Above one, it says that classes differ where the rows differ most.
-    """
+    """How to learn a shape's record, and what it reads and gives."""
 
     learn: Callable[[Array, Random], Any]
-    powers: tuple[float, ...] = (1.0,)
     on_ranks: bool = False
     is_kernel: bool = False
 
@@ -87,10 +82,10 @@ def _k_means(rows: Array, count: int, steps: int, random: Random) -> Array:
 
 
 SHAPES = {
-    "linear": Shape(lambda *_: Chain([]), powers=(1, 0.3, 2)),
-    "additive": Shape(lambda *_: bends, powers=(1, 2), on_ranks=True),
-    "gaussian": Shape(_gaussian, powers=(1, 2), is_kernel=True),
-    "laplacian": Shape(_laplacian, powers=(1, 2), on_ranks=True, is_kernel=True),
+    "linear": Shape(lambda *_: Chain([])),
+    "additive": Shape(lambda *_: bends, on_ranks=True),
+    "gaussian": Shape(_gaussian, is_kernel=True),
+    "laplacian": Shape(_laplacian, on_ranks=True, is_kernel=True),
     "clusters": Shape(_clusters),
     "remoteness": Shape(_remoteness),
     "isolation": Shape(_isolation),
