@@ -15,7 +15,9 @@ from coarselearn.predictors import records
 from coarselearn.predictors.links import Softmax
 from coarselearn.predictors.records import Chain, Constant, Predictor
 
-_STIFFNESS = 5.0  # the precision of the prior on a coefficient
+# The precision of the prior on a coefficient. Counts tell members apart poorly, so there it is
+# better to stay near their average.
+_STIFFNESS, _STIFFNESS_WITH_COUNTS = 5.0, 30.0
 _CELLS = 200_000  # of rows × classes: enough to settle a few numbers
 
 
@@ -110,15 +112,16 @@ class Mix:
             [each.held_out[:, rows].reshape(len(each.expected), -1) for each in offers]
         )
         expected = np.concatenate([each.expected for each in offers])
+        stiffness = _STIFFNESS if evidence.tallies is None else _STIFFNESS_WITH_COUNTS
         # Each coefficient is measured in about its own standard error.
-        unit = (evidence.weights @ evidence.worth * inputs.var(axis=1) / 4 + _STIFFNESS) ** -0.5
+        unit = (evidence.weights @ evidence.worth * inputs.var(axis=1) / 4 + stiffness) ** -0.5
 
         def loss(scaled: Array) -> tuple[float, Array]:
             logits = (scaled * unit).astype(np.float32) @ inputs
             value, gradient = evidence.loss(softmax(logits.reshape(len(rows), -1) + self.biases))
             gaps = scaled * unit - expected
-            slope = inputs @ gradient.ravel() + _STIFFNESS * gaps
-            return value + _STIFFNESS * gaps @ gaps / 2, slope * unit
+            slope = inputs @ gradient.ravel() + stiffness * gaps
+            return value + stiffness * gaps @ gaps / 2, slope * unit
 
         start = np.concatenate(list(self.coefficients.values())) / unit
         bounds, options = [(0, None)] * len(inputs), {"maxfun": 20, "gtol": 0.1, "maxls": 5}

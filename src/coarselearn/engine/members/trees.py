@@ -28,7 +28,7 @@ _LEAST_GAIN = 1e-3  # in so many rounds, for each label's worth of evidence
 _WATCHED_ROWS = 100_000  # whose loss decides when to stop
 _SCALES = 1, 0.7
 _OPTIONS = {
-    **{"lambda_l2": 0.3, "max_delta_step": 2, "cat_smooth": 20, "feature_fraction": 0.8},
+    **{"max_delta_step": 2},
     **{"bin_construct_sample_cnt": 50_000, "feature_pre_filter": False, "force_col_wise": True},
     **{"objective": "none", "metric": "None", "num_threads": 1, "verbose": -1},
 }
@@ -77,10 +77,14 @@ class _Boosting:
         pace = (
             evidence.weights @ evidence.stiffness(self.rate) / (evidence.weights @ evidence.worth)
         )
-        self.patience = int(_PATIENCE * np.clip(pace / 2, 1, 8))
+        vagueness = float(np.clip(pace / 2, 1, 8))
+        self.patience = int(_PATIENCE * vagueness)
         self.options: dict[str, Any] = _OPTIONS | {
             "num_class": len(self.spread),
             "learning_rate": self.rate,
+            "lambda_l2": 0.3 * vagueness**3,
+            "cat_smooth": 20 * vagueness**2,
+            "feature_fraction": 0.8 if vagueness < 2 else 0.5,
             "num_leaves": int(np.clip(labels**0.5 / 3, 4, 24) * self.rate / _RATES[0]),
             "min_data_in_leaf": int(len(X) / labels) + 3,
             "max_bin": int(np.clip(len(X) / 20, 24, 255)),
