@@ -192,7 +192,8 @@ def run() -> Iterator[Table]:
         "What the engine loses without each part, in points of accuracy, or of AUC for the share "
         "tables and for labels with shares. Real sets are Lost and MSRCv2; class and row are the "
         "five UCI sets with false labels of those kinds; exact labels are vehicle, german and "
-        "saheart; noise columns are five of wdbc's among 100 of noise; the panel and the share tables are in "
+        "saheart; noise columns are five of wdbc's among 100 of noise; "
+        "the panel and the share tables are in "
         "groups of 32. The tables are those that the engine was developed on. On the small sets, "
         "half a point on one set is within chance.",
         pd.DataFrame(measured(parts())),

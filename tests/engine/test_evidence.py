@@ -30,9 +30,7 @@ def test_matching_shifts_logits_to_a_count_into_a_range_or_part_of_the_way(rng):
         ids, {0: 8, 1: "1-2", 2: "2-9", 3: 9}, noise={0: 0, 1: 0, 2: 0, 3: 2}
     )
     tallies = Tallies.of(y)
-    matched = given_counts(np.c_[1 - p, p], tallies, np.tile(tallies.noise, 2), precise=True)[0][
-        :, 1
-    ]
+    matched = given_counts(np.c_[1 - p, p], tallies, tallies.noise, precise=True)[0][:, 1]
     shifts = (logit(matched) - logit(p)).reshape(4, 10)
     np.testing.assert_allclose(shifts.std(axis=1), 0, atol=1e-5)
     totals = matched.reshape(4, 10).sum(axis=1)

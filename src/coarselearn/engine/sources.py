@@ -72,15 +72,14 @@ class Sources:
         ends = belief, belief > 1 - _RULED_OUT, belief > _RULED_OUT / belief.shape[1]
         counts, low, high = (people * each for each in ends)
         grouping = np.full(len(rows), self.tallies.grouping.max() + 1)
-        singles = Tallies(member, counts.clip(low, high), low, high, 0 * people, grouping)
+        singles = Tallies(member, counts.clip(low, high), low, high, 0 * counts, grouping)
         return self.tallies + singles if len(rows) else self.tallies
 
     def resolved(self, proba: Array) -> Array:
         """Each row's posterior (n, c), meeting the counts as far as their stated noise allows."""
         if self._groups is None:
             return self.evidence.posterior(proba)
-        stated = np.tile(self._groups.noise, proba.shape[1])
-        return replace(self.evidence, noise=stated).posterior(proba, precise=True)
+        return replace(self.evidence, noise=self._groups.noise).posterior(proba, precise=True)
 
     def _assemble(self, proba: Array | None) -> None:
         table = self._sets.table * self._exact * self._votes + np.float32(1e-30)
@@ -99,7 +98,7 @@ def _labels_and_groups(tallies: Tallies) -> tuple[Array, Tallies | None]:
     """A group of one row and one class is an exact label. Returns their table, and the rest."""
     alone = np.diff(tallies.member.indptr) == 1
     labelled = alone & (tallies.low.max(axis=1) >= 0.999 * tallies.sizes[:, 0])
-    labelled &= tallies.noise[:, 0] == 0
+    labelled &= ~tallies.noise.any(axis=1)
     table = np.ones((tallies.member.shape[1], tallies.counts.shape[1]), np.float32)
     rows = tallies.member[labelled].indices
     table[rows] = _SURE

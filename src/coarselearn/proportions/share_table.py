@@ -19,7 +19,7 @@ _TINY = 1e-6
 
 
 class ShareTable(NamedTuple):
-    """Groups × classes, and the variance of each group's shares."""
+    """Each is groups × classes."""
 
     shares: Array
     low: Array
@@ -108,7 +108,8 @@ class Stated:
 
         # Where each class got its own noise, making the shares sum to one has removed a part of it.
         kept = 1 - 1 / n_classes if (np.abs(excess[noisy]) > _TINY).any() else 1
-        variance = kept * deviation**2 + step**2 / 12 + _sampling_variance(shares, counted, people)
+        stated = kept * deviation**2 + step**2 / 12
+        variance = stated[:, None] + _sampling_variance(shares, counted, people)
         return ShareTable(shares, low, high, variance)
 
 
@@ -225,4 +226,4 @@ def _sampling_variance(shares: Array, counted: Array, sizes: Array) -> Array:
     # Half a row of each class keeps a small sample that happens to be pure from looking exact.
     smoothed = np.clip(shares, 0, 1) * counted[:, None] + 0.5
     smoothed /= smoothed.sum(axis=1, keepdims=True)
-    return (smoothed * (1 - smoothed)).mean(axis=1) * np.abs(1 / counted - 1 / sizes)
+    return smoothed * (1 - smoothed) * np.abs(1 / counted - 1 / sizes)[:, None]

@@ -22,7 +22,7 @@ class Tallies:
     member : csr_array (groups, n)
         The people that each row adds to each group.
     counts, low, high : array (groups, classes)
-    noise : array (groups, 1)
+    noise : array (groups, classes)
         The stated variance of a count.
     grouping : array (groups,)
         As in `GroupShares`.
@@ -41,7 +41,7 @@ class Tallies:
         if y.weights is not None:
             member.data *= y.weights[member.indices]
         counts, low, high = (shares * people for shares in (y.shares, y.low, y.high))
-        return cls(member, counts, low, high, y.variance[:, None] * people**2, y.grouping)
+        return cls(member, counts, low, high, y.class_variance * people**2, y.grouping)
 
     def __len__(self) -> int:
         return len(self.counts)

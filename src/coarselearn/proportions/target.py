@@ -191,9 +191,7 @@ class GroupShares:
         widen = self.classes[:, None] == classes
         target = copy(self)
         target.classes = classes
-        target._table = ShareTable(
-            self.shares @ widen, self.low @ widen, self.high @ widen, self.variance
-        )
+        target._table = ShareTable(*(values @ widen for values in self._settled()))
         return target
 
     @property
@@ -210,6 +208,11 @@ class GroupShares:
 
     @property
     def variance(self) -> Array:
+        return self.class_variance.mean(axis=1)
+
+    @property
+    def class_variance(self) -> Array:
+        """(groups, classes): sampling moves a rare class's share less than a common one's."""
         return self._settled().variance
 
     @property
@@ -355,7 +358,7 @@ class GroupShares:
         if self._table is None:
             shape, people = (len(self.ids), len(self.classes)), self.people
             shares, low, high = np.full((3, *shape), np.nan)
-            table = ShareTable(shares, low, high, np.zeros(len(shares)))
+            table = ShareTable(shares, low, high, np.zeros(shape))
             exact = self.is_label
             for values in table[:3]:
                 values[exact] = np.arange(shape[1]) == self._position[exact, None]

@@ -113,7 +113,7 @@ class ProbitProblem:
             new = [p - slope * shifts, slope, np.maximum(p * (1 - p) - slope**2 * doubt, 1e-4)]
             lines += (_DAMPING if step else 1) * (new - lines)
             offsets, slopes, scatter = lines
-            noise = inflation * (member @ scatter) + tallies.noise.ravel() + LEAST_NOISE
+            noise = inflation * (member @ scatter) + tallies.noise[:, label] + LEAST_NOISE
             # A range resists only near its ends, so steps overshoot unless it starts out stiff.
             counts, noise, correction = as_gaussian(tallies, label, member @ p, noise, 0.6**step)
             weights = (repeats * noise) ** -0.5

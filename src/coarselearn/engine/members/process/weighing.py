@@ -42,7 +42,7 @@ class Regression:
 
     @classmethod
     def of(cls, sums: Array, tallies: Tallies, correlation: float) -> Self:
-        stated = tallies.noise + ((tallies.high - tallies.low) ** 2).mean(axis=1)[:, None] / 12
+        stated = (tallies.noise + (tallies.high - tallies.low) ** 2 / 12).mean(axis=1)[:, None]
         spread, per_row = tallies.overall * (1 - tallies.overall), np.median(stated / tallies.sizes)
         chance = tallies.sizes * tallies.inflation(correlation)
         deviation = np.sqrt(tallies.repeats * (chance + stated / spread.mean() / _TYPICAL_NOISE))
