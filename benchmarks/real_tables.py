@@ -79,6 +79,8 @@ def with_sets() -> Table:
             X, labels, new, new_labels = problem(name)
             sets, ours, rival = sets_for(labels), CandidateClassifier(), SetBoosting()
             times = [seconds(model.fit, X, sets) for model in (ours, rival)]
+            predicted = ours.predict(new)
+            hits = [sets_for(new_labels, seed)[range(len(new)), predicted] for seed in range(1, 21)]
             rows.append(
                 {
                     "table": name,
@@ -89,7 +91,7 @@ def with_sets() -> Table:
                     "boosting, s": times[1],
                     "hits, held out": 100
                     * sets[range(len(X)), ours.held_out_proba_.argmax(1)].mean(),
-                    "hits, new rows": 100 * ours.score(new, sets_for(new_labels, 1)),
+                    "hits, new rows": 100 * np.mean(hits),
                 }
             )
     figures = with_means(rows)
@@ -99,7 +101,7 @@ def with_sets() -> Table:
         "Accuracy in percent on the last fifth of each table's rows. Nine training rows in ten get "
         "up to three false labels. Boosting is `SetBoosting`: LightGBM on the sets' likelihood. "
         "The tables that were kept apart had no say in the design. Hits are predictions inside "
-        "their sets: by `held_out_proba_`, and on the test rows with sets drawn alike.",
+        "their sets: by `held_out_proba_`, and on the test rows over 20 draws of their sets.",
         figures.map(lambda cell: f"{cell:.1f}" if isinstance(cell, float) else cell),
     )
 
