@@ -7,7 +7,7 @@ import pandas as pd
 
 from coarselearn.common.arrays import Array
 from coarselearn.common.spelling import counted
-from coarselearn.report.page import Block, Picture, Table
+from coarselearn.report.page import Element, Picture, Table
 from coarselearn.report.style import BLUE, GREY, log_x_axis, panels
 from coarselearn.votes.target import Votes
 
@@ -17,7 +17,7 @@ _FEWEST_DRAWN = 8  # fewer annotators are quicker to read in the table
 
 def reliability(
     name: str, annotators: pd.DataFrame, votes: Votes, labels: Array | None = None
-) -> Iterator[Block]:
+) -> Iterator[Element]:
     """`annotators` is a model's `annotators_`, and `labels` any true labels, None if unknown."""
     table = annotators[["votes", "accuracy"]].set_axis(annotators.index.map(str))
     table = table.sort_values("votes", ascending=False, kind="stable")

@@ -15,7 +15,7 @@ from coarselearn.experiment.metrics import held_out_groups, outcome
 from coarselearn.experiment.plan import ExperimentPlan
 from coarselearn.report import annotators, charts, diagnostics, label_free, tables
 from coarselearn.report.contest import Contest, Entry, contests
-from coarselearn.report.page import Block, Finding, Listing, Page, Section, Table
+from coarselearn.report.page import Element, Finding, Listing, Page, Section, Table
 from coarselearn.report.results import read_results
 from coarselearn.report.style import STYLE, looks
 
@@ -33,7 +33,7 @@ def write_report(plan: ExperimentPlan) -> None:
     with rc_context(STYLE):
         sections = [
             Section(
-                tables.title(contest), list(_blocks(contest, f"{number}-{contest.supervision}"))
+                tables.title(contest), list(_elements(contest, f"{number}-{contest.supervision}"))
             )
             for number, contest in enumerate(found, 1)
         ]
@@ -52,7 +52,7 @@ def _missing(plan: ExperimentPlan, summary: pd.DataFrame) -> Iterator[Finding]:
         yield Finding("Incomplete", headline, [f"Left out below: {some_of(names, 10)}."], True)
 
 
-def _blocks(contest: Contest, prefix: str) -> Iterator[Block]:
+def _elements(contest: Contest, prefix: str) -> Iterator[Element]:
     styles = looks(contest.plotted)
     if any(name.split()[0] == "qgp" for name in contest.methods):
         yield _QGP_NOTE
@@ -91,7 +91,7 @@ def _outcome(entry: Entry) -> diagnostics.Outcome:
     return outcome(entry.cell, 0)
 
 
-def _annotators(contest: Contest, entries: dict[str, Entry], name: str) -> Iterator[Block]:
+def _annotators(contest: Contest, entries: dict[str, Entry], name: str) -> Iterator[Element]:
     """As rated by the best method that rates them."""
     for method in contest.contestants:
         predictions, evidence = _outcome(entries[method])
@@ -107,7 +107,7 @@ def _annotators(contest: Contest, entries: dict[str, Entry], name: str) -> Itera
             return
 
 
-def _without_labels(contest: Contest, entries: dict[str, Entry], prefix: str) -> Iterator[Block]:
+def _without_labels(contest: Contest, entries: dict[str, Entry], prefix: str) -> Iterator[Element]:
     cell = entries[contest.leader].cell
     dataset = cell.trial.data.name
     if cell.trial.setting:
@@ -143,7 +143,7 @@ def _without_labels(contest: Contest, entries: dict[str, Entry], prefix: str) ->
 
 def _about(plan: ExperimentPlan, summary: pd.DataFrame) -> Section:
     record = plan.provenance
-    blocks: list[Block] = [
+    elements: list[Element] = [
         f"{path.relative_to(plan.folder)} holds {best.trial.entrant.label}, which came first by "
         "the label-free score, fitted on all rows."
         for path in plan.models
@@ -158,7 +158,7 @@ def _about(plan: ExperimentPlan, summary: pd.DataFrame) -> Section:
     versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items())
     resolved = {key: record[key] for key in ("seed", "config", "datasets")}
     listing = yaml.safe_dump(resolved, sort_keys=False, default_flow_style=None, allow_unicode=True)
-    blocks += [
+    elements += [
         Table("data", "The data.", header, rows, labels=2),
         *(
             Listing(f"How {name} was read", "\n".join(each.facts.description))
@@ -169,7 +169,7 @@ def _about(plan: ExperimentPlan, summary: pd.DataFrame) -> Section:
         f"Made with {versions}. Beside this file, tables/ has the tables as LaTeX, and figures/ "
         "has the figures as PDF.",
     ]
-    return Section("Data, config and versions", blocks)
+    return Section("Data, config and versions", elements)
 
 
 def _sizes(facts: Facts) -> tuple[int, int, int]:

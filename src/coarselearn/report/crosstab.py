@@ -8,7 +8,7 @@ from matplotlib import rc_context
 
 from coarselearn.crosstab.table import WIDE, Crosstab
 from coarselearn.report import crosstab_charts as charts
-from coarselearn.report.page import Block, Finding, Listing, Page, Section, Table
+from coarselearn.report.page import Element, Finding, Listing, Page, Section, Table
 from coarselearn.report.style import STYLE
 
 _ASSUMPTION = (
@@ -26,7 +26,7 @@ def write_crosstab_report(path: Path, table: Crosstab, title: str, read: Sequenc
     headline += f", but say little about {vague} of the {len(width)}." if vague else "."
     details = [*table.notes, _ASSUMPTION]
     finding = Finding("How far to trust it", headline, details, 2 * vague > len(width))
-    about: list[Block] = [
+    about: list[Element] = [
         Listing("The files", "\n".join(read), folded=False),
         f"Made with coarselearn {version('coarselearn')}.",
     ]
@@ -37,7 +37,7 @@ def write_crosstab_report(path: Path, table: Crosstab, title: str, read: Sequenc
 def crosstab_sections(table: Crosstab) -> list[Section]:
     is_two_by_two = len(table.margins.x.names) == len(table.margins.y.names) == 2
     with rc_context(STYLE):
-        groups: list[Block] = [charts.tomography(table)] if is_two_by_two else []
+        groups: list[Element] = [charts.tomography(table)] if is_two_by_two else []
         return [
             Section("The table", [_shares(table), charts.intervals(table), _in_full(table)]),
             Section("Who went where", [charts.flows(table)]),

@@ -11,7 +11,7 @@ from coarselearn.common.files import written_whole
 from coarselearn.datasets.crosstab_files import CREDIT, DEVELOPMENT, ELECTIONS
 from coarselearn.experiment.elections import summarise
 from coarselearn.experiment.fingerprint import library_versions
-from coarselearn.report.page import Block, Finding, Page, Picture, Section, Table
+from coarselearn.report.page import Element, Finding, Page, Picture, Section, Table
 from coarselearn.report.style import STYLE, add_legend, looks, panels
 
 _OURS = "infer_crosstab"
@@ -52,7 +52,7 @@ def _page(districts: pd.DataFrame, elections: pd.DataFrame) -> Page:
         ],
     )
     intervals = ours[["covered", "width"]].set_axis(["cells covered", "width"], axis=1)
-    blocks: list[Block] = [
+    elements: list[Element] = [
         "Each voter chose a party and a candidate. The methods see only the two totals of each "
         "polling station, and estimate the district's table of parties × candidates. Options "
         "with under 3% of a district's votes are merged.",
@@ -63,7 +63,7 @@ def _page(districts: pd.DataFrame, elections: pd.DataFrame) -> Page:
         ),
         f"The constants of {_OURS} were chosen on {', '.join(DEVELOPMENT)}. Data: {CREDIT}.",
     ]
-    return Page("Elections", [finding], [Section("Results", blocks)])
+    return Page("Elections", [finding], [Section("Results", elements)])
 
 
 def _table(name: str, caption: str, figures: pd.DataFrame) -> Table:

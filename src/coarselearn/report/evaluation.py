@@ -10,7 +10,7 @@ from matplotlib import rc_context
 
 from coarselearn.insight.evaluation import MATRIX_CLASSES, Evaluation, commonest_mistakes
 from coarselearn.report.label_free import shares_picture
-from coarselearn.report.page import Block, Finding, Listing, Page, Section, Table
+from coarselearn.report.page import Element, Finding, Listing, Page, Section, Table
 from coarselearn.report.style import STYLE
 
 _MOST_MISTAKES = 20
@@ -26,18 +26,18 @@ def write_evaluation_report(
         findings.append(Finding(topic, headline.rstrip(".") + ".", [rest]))
     if drift:
         findings.append(Finding("The columns", "Some have changed since training.", drift, True))
-    details: list[Block] = [] if found.confusion is None else list(_mistakes(found.confusion))
+    details: list[Element] = [] if found.confusion is None else list(_mistakes(found.confusion))
     if found.shares is not None:
         given, predicted = found.shares
         with rc_context(STYLE):
             arrays = given.to_numpy(), predicted.to_numpy(), given.columns.to_numpy()
             details.append(shares_picture("shares", name, *arrays))
-    about: list[Block] = [
+    about: list[Element] = [
         Listing("The table", "\n".join(read), folded=False),
         f"Made with coarselearn {version('coarselearn')}.",
     ]
     sections = [Section("Where it errs", details), Section("What was read", about)]
-    Page(name, findings, [each for each in sections if each.blocks]).write_html(path)
+    Page(name, findings, [each for each in sections if each.elements]).write_html(path)
 
 
 def _mistakes(counts: pd.DataFrame) -> Iterator[Table]:

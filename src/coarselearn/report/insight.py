@@ -11,7 +11,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from coarselearn.common.errors import InputError
 from coarselearn.insight.explanation import Explanation, explain
-from coarselearn.report.page import Block, Picture, Section, Table
+from coarselearn.report.page import Element, Picture, Section, Table
 from coarselearn.report.style import BLUE, GREY, STYLE, Looks, add_legend, looks, panels, shortened
 from coarselearn.tables.dataset import Dataset
 
@@ -33,10 +33,10 @@ def learnt_section(model: Any, data: Dataset, seed: int = 0) -> Section:
     except InputError as error:
         return Section(_TITLE, [f"The columns could not be ranked. {error}"])
     with rc_context(STYLE):
-        return Section(_TITLE, list(_blocks(found)))
+        return Section(_TITLE, list(_elements(found)))
 
 
-def _blocks(found: Explanation) -> Iterator[Block]:
+def _elements(found: Explanation) -> Iterator[Element]:
     matters = found.importance["low"] > 0
     yield _importance_picture(found.importance)
     if not matters.any():

@@ -89,13 +89,13 @@ class Listing:
     folded: bool = True
 
 
-Block = str | Table | Picture | Listing
+Element = str | Table | Picture | Listing
 
 
 @dataclass
 class Section:
     title: str
-    blocks: list[Block]
+    elements: list[Element]
 
 
 @dataclass
@@ -114,7 +114,7 @@ class Page:
 
     def write_html(self, path: Path) -> None:
         environment = _environment(autoescape=True)
-        environment.filters["kind"] = lambda block: type(block).__name__
+        environment.filters["kind"] = lambda element: type(element).__name__
         _write(path, environment.get_template("page.html.j2").render(page=self).encode())
 
     def write_parts(self, folder: Path) -> None:
@@ -123,13 +123,13 @@ class Page:
         environment.filters["latex"] = latex
         (folder / "figures").mkdir(exist_ok=True)
         tables = []
-        for block in (block for section in self.sections for block in section.blocks):
-            if isinstance(block, Picture):
-                _write(folder / "figures" / f"{block.name}.pdf", block.rendered("pdf"))
-            elif isinstance(block, Table):
-                tables.append(block.name)
-                text = environment.get_template("table.tex.j2").render(table=block)
-                _write(folder / "tables" / f"{block.name}.tex", text.encode())
+        for element in (element for section in self.sections for element in section.elements):
+            if isinstance(element, Picture):
+                _write(folder / "figures" / f"{element.name}.pdf", element.rendered("pdf"))
+            elif isinstance(element, Table):
+                tables.append(element.name)
+                text = environment.get_template("table.tex.j2").render(table=element)
+                _write(folder / "tables" / f"{element.name}.tex", text.encode())
         document = environment.get_template("all.tex.j2").render(tables=tables)
         _write(folder / "tables" / "all.tex", document.encode())
 

@@ -9,7 +9,7 @@ from matplotlib import rc_context
 from numpy.typing import NDArray
 
 from coarselearn.report import annotators, label_free
-from coarselearn.report.page import Block, Finding, Listing, Page, Section
+from coarselearn.report.page import Element, Finding, Listing, Page, Section
 from coarselearn.report.style import STYLE
 from coarselearn.tables.dataset import Dataset
 
@@ -34,7 +34,7 @@ def write_model_report(
     with rc_context(STYLE):
         evidence = list(_evidence(model, data, name, belief))
         crowd = list(_annotators(model, data))
-    about: list[Block] = [
+    about: list[Element] = [
         Listing("Rows, columns and classes", "\n".join(read), folded=False),
         Listing("The model's parameters", repr(model)),
         f"Made with coarselearn {version('coarselearn')}.",
@@ -45,17 +45,19 @@ def write_model_report(
         Section("Where it is unsure", evidence),
         Section("What was read", about),
     ]
-    page = Page(f"Model for {name}", [finding], [each for each in sections if each.blocks])
+    page = Page(f"Model for {name}", [finding], [each for each in sections if each.elements])
     page.write_html(path)
 
 
-def _annotators(model: Any, data: Dataset) -> Iterator[Block]:
+def _annotators(model: Any, data: Dataset) -> Iterator[Element]:
     if data.votes is not None and hasattr(model, "annotators_"):
         labels = None if data.labels is None else data.labels.to_numpy(object, na_value=None)
         yield from annotators.reliability("annotators", model.annotators_, data.votes, labels)
 
 
-def _evidence(model: Any, data: Dataset, name: str, belief: NDArray[Any] | None) -> Iterator[Block]:
+def _evidence(
+    model: Any, data: Dataset, name: str, belief: NDArray[Any] | None
+) -> Iterator[Element]:
     classes = model.classes_
     mask = None if data.candidates is None else data.candidates[classes].to_numpy()
     if hasattr(model, "trust_") and len(model.trust_.given):
