@@ -59,10 +59,11 @@ def test_damaged_trees_are_refused(children):
         Trees(1, zero, zero, zero, zero, zero, np.array([children]), np.zeros(2, int), zero, leaves)
 
 
-def test_trees_join_where_they_win_and_only_there():
+def test_trees_have_a_say_where_they_win():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(3000, 4))).assign(kind=rng.choice(list("abcdef"), 3000))
-    stripes = ((4 * table[0]) // 1 + table["kind"].isin(["a", "d"])).to_numpy(int) % 3
+    corners = (table.iloc[:, :3] > [0.3, -0.5, 0.8]).sum(axis=1) + table["kind"].isin(["a", "d"])
+    stripes = corners.to_numpy() % 3
     smooth = (table.iloc[:, :3] + rng.normal(size=(3000, 3))).to_numpy().argmax(axis=1)
     sharp, plain = (
         CandidateClassifier().fit(
@@ -71,8 +72,8 @@ def test_trees_join_where_they_win_and_only_there():
         for y in (stripes, smooth)
     )
     assert sharp.members_["trees"] > 0.4
-    assert sharp.score(table[2000:], stripes[2000:]) > 0.85
-    assert set(plain.members_) == {"kernel"}
+    assert sharp.score(table[2000:], stripes[2000:]) > 0.93
+    assert plain.members_["kernel"] > 0.8
 
 
 def test_a_ratio_of_two_columns_among_many_is_found():

@@ -43,7 +43,12 @@ def fragile(study, monkeypatch):
 
 def interrupt(study, when, sign):
     run = subprocess.Popen(
-        study.command(TABLES), cwd=study.folder, stderr=subprocess.DEVNULL, start_new_session=True
+        study.command(TABLES),
+        cwd=study.folder,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        # A shell's background job ignores Ctrl-C, and its children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     try:
         deadline = time.monotonic() + 300
