@@ -19,6 +19,7 @@ _SCALING_ROWS = 10_000
 _PILOT_ROWS = 700, 1200  # a quarter of the rows, within these limits
 _NARROWING_ROWS = 1500  # with fewer, the search would fit noise
 _NARROWINGS = 6
+_ROWS_FOR_ALL_VIEWS = 3000  # an exact view takes cubic time
 _SEARCH_PRICE = 30
 _DECORRELATED_COLUMNS = 256
 _RIDGES = 0.02, 0.1, 0.5, 2.5
@@ -55,7 +56,8 @@ def tuned_views(data: Training, random: np.random.RandomState, *, exact: bool) -
         trial = data.sample(_TRIAL_ROWS, random)
         error = partial(_trial_error, trial, sample_rows(len(trial.X), _TRIAL_LANDMARKS, random))
         errors = [error(view) for view in views]
-        views = views if exact else [views[np.argmin(errors)]]
+        kept = 1 if not exact else 2 if len(data.X) > _ROWS_FOR_ALL_VIEWS else len(views)
+        views = [views[each] for each in np.argsort(errors)[:kept]]
     if searching and (choices := _few_columns(ranks, relevance, many, random)):
         narrow = [decorrelated(columns) for columns in choices]
         rivals = [error(view) for view in narrow]
