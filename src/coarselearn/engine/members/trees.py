@@ -16,7 +16,7 @@ from coarselearn.engine.task import Task
 from coarselearn.numerics.simplex import softmax
 from coarselearn.predictors.records import Chain, Linear, Pick, Predictor
 
-_FEWEST_LABELS = 50
+_FEWEST_LABELS = 50  # and for each class, where trees are dear
 _HEAD_START = 0.5  # from the whole of the mix, trees would spend their time undoing its errors
 _DEAR = 300  # columns × trees a round, above which they cost more than the kernel
 _LEAST_PROMISE = 2.0  # two standard errors
@@ -41,8 +41,11 @@ def trees_member(task: Task, mix: Mix) -> None:
     varies = (np.fmax.reduce(X) > np.fmin.reduce(X)).any()
     if labels < _FEWEST_LABELS or not varies or not np.ptp(mix.blocks):
         return
+    dear = X.shape[1] * (mix.classes if mix.classes > 2 else 1) > _DEAR
+    if dear and labels < _FEWEST_LABELS * mix.classes:
+        return
     boosting, logits = _Boosting(task, mix, labels), mix.logits()
-    if boosting.dearness > _DEAR and boosting.rounds > 4 * boosting.patience:
+    if dear and boosting.rounds > 4 * boosting.patience:
         _, trial = boosting.run(logits, boosting.patience - 1)
         if mix.promise(trial) < max(_LEAST_GAIN * labels, _LEAST_PROMISE):
             return
@@ -69,8 +72,7 @@ class _Boosting:
         self.spread = np.array(
             np.eye(mix.classes) if mix.classes > 2 else [[-0.5, 0.5]], np.float32
         )
-        self.dearness = X.shape[1] * len(self.spread)
-        cost = (self.dearness + 20 * len(self.spread) + 100) * self.folds.max()
+        cost = ((X.shape[1] + 20) * len(self.spread) + 100) * self.folds.max()
         self.rounds = int(np.clip(_WORK / len(X) / cost, *_ROUNDS))
         self.rate = float(np.clip(25 / self.rounds, *_RATES))
         # The vaguer the evidence, the less of the way a round goes.

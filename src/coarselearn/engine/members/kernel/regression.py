@@ -27,7 +27,9 @@ class Training:
 
     @classmethod
     def of(cls, features: Features, mix: Mix, labels: Array) -> Self:
-        weights = mix.evidence.weights * mix.evidence.worth
+        # A few candidates of many give a posterior that is nearly a label; "not X" does not.
+        worth = mix.evidence.worth
+        weights = mix.evidence.weights * worth / np.sqrt(worth + 1 / mix.classes)
         weights += 1e-4 * weights.mean() + 1e-9
         return cls(features.dense, labels, weights, mix.blocks, features.sources)
 
