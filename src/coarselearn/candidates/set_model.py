@@ -22,7 +22,7 @@ _BAG_PRIOR_ROWS = 10
 # Counting recurring sets fits any few sets as well as the truth does, so ties go to confusion.
 _BAG_HANDICAP = 0.92
 # False labels that follow the row, not its class, look like strong confusion between classes.
-_CONFUSION_TRUST = 0.5
+_CONFUSION_TRUST = 0.3
 
 
 class SetModel:
