@@ -59,8 +59,8 @@ class Sources:
             others = normalised(proba * self._exact * self._sets.table)
             self._votes = self.voters.update(others).astype(np.float32)
         if self._groups is not None and self.correlation:
-            # More members can only explain more of what sets groups apart.
-            self.correlation = min(self.correlation, _correlation(proba, self._groups))
+            # The process says whether there is a group effect; held-out groups say how large.
+            self.correlation = _correlation(proba, self._groups)
         self._assemble(proba)
 
     def as_counts(self) -> Tallies:
@@ -110,7 +110,7 @@ def _correlation(proba: Array, groups: Tallies) -> float:
     """The posterior mean, from how far the counts lie from their held-out expectations."""
     expected, chance = groups.member @ proba, groups.member @ (proba * (1 - proba))
     misses = expected - np.clip(expected, groups.low, groups.high)
-    grid = np.geomspace(1e-4, 1, 24)
+    grid = np.geomspace(1e-5, 1, 60)
     variances = [chance * groups.inflation(each) + groups.noise + 0.1 for each in grid]
     misfits = np.array([(misses**2 / each + np.log(each)).mean(axis=1).sum() for each in variances])
     return float(softmax(-(proba.shape[1] - 1) / 2 * misfits) @ grid)

@@ -29,12 +29,11 @@ class Probit:
     """P(class) = Φ(features @ mean), with the weights' uncertainty already averaged out.
 
     `mean` is (width, outputs) and `covariance` is (outputs, width, width); two classes need one
-    output. `doubt` (outputs,) is the variance of a typical row's score.
+    output.
     """
 
     mean: Array
     covariance: Array
-    doubt: Array
 
 
 class ProbitProblem:
@@ -87,9 +86,9 @@ class ProbitProblem:
         """
         touching = self.tallies.member @ (folds[:, None] == np.arange(folds.max() + 1))
         fit = partial(self._fit_class, correlation, scale, _STEPS, list(touching.T == 0))
-        means, covariances, doubts, _ = zip(*self.map_(fit, self._labels), strict=True)
+        means, covariances, _ = zip(*self.map_(fit, self._labels), strict=True)
         chains = np.stack(means, axis=2).astype(np.float32)
-        return Probit(chains[-1], np.array(covariances, np.float32), np.array(doubts)), chains
+        return Probit(chains[-1], np.array(covariances, np.float32)), chains
 
     @property
     def _labels(self) -> Sequence[int]:
@@ -97,7 +96,7 @@ class ProbitProblem:
 
     def _fit_class(
         self, correlation: float, scale: float, steps: int, subsets: list[Array], label: int
-    ) -> tuple[Array, Array, float, float]:
+    ) -> tuple[Array, Array, float]:
         features, tallies = self.features, self.tallies
         deviations = np.sqrt(np.append((1 + scale**2) / 2, scale**2 * self.prior))
         member, repeats = tallies.member, tallies.repeats.ravel()
@@ -129,7 +128,7 @@ class ProbitProblem:
         doubts = np.maximum([*(np.vdot(moments, each[1]) for each in fits), doubt], 0)
         covariance *= np.outer(deviations, deviations) / (1 + doubt)
         evidence += correction - np.log(noise) @ (0.5 / repeats)
-        return means / np.sqrt(1 + doubts)[:, None], covariance, doubt / (1 + doubt), evidence
+        return means / np.sqrt(1 + doubts)[:, None], covariance, evidence
 
 
 def posterior(
