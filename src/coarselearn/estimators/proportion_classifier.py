@@ -122,7 +122,7 @@ class ProportionClassifier(ShareLearner, EngineClassifier):
         self._keep(fit, sources, fit.predictor, fit.held_out, sources.weights)
         self.correlation_ = sources.correlation
         self.trust_ = _trust(target.select(judged), fit.held_out, process, features, random)
-        # The correlation is measured against all of a held-out row's variance, so none is set aside.
+        # The correlation is relative to all of a held-out row's variance, so none is set aside.
         doubt = process.probit.mean, process.probit.covariance, np.zeros(1)
         self.share_interval_ = ShareInterval(
             fit.predictor, process.features, *doubt, self.correlation_
