@@ -8,6 +8,8 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
 
 from benchmarks import real_tables
 from benchmarks.candidate_methods import with_candidates
@@ -21,6 +23,7 @@ from coarselearn.engine.members import kernel, trees
 from coarselearn.engine.members.kernel import tuning
 from coarselearn.engine.members.process import probit, selection, shapes
 from coarselearn.engine.mix import Mix
+from coarselearn.estimators import proportion_classifier
 
 Suite = Callable[[], dict[str, float]]
 
@@ -60,11 +63,11 @@ def noisy_labels() -> dict[str, float]:
 
 
 def noise_columns() -> dict[str, float]:
-    X, labels = arrays("wdbc")
-    X = np.hstack([X[:, :5], np.random.default_rng(0).normal(size=(len(X), 100))])
+    X, labels = arrays("pima")
+    X = np.hstack([X, np.random.default_rng(0).normal(size=(len(X), 100))])
     return {
-        "wdbc, labels": on_sets(X, labels, labels),
-        "wdbc, shares": accuracy(
+        "pima, labels": on_sets(X, labels, labels),
+        "pima, shares": accuracy(
             ProportionClassifier(), X, labels, lambda rows, fold: grouped(labels[rows], 8, fold)
         ),
     }
@@ -97,7 +100,18 @@ def share_tables() -> dict[str, float]:
 
 
 def mixed() -> dict[str, float]:
-    return {"vote": real_tables.with_labels("vote")}
+    # Wealth raises a group's first feature and lowers its outcomes, so the shares mislead.
+    rng, groups = np.random.default_rng(0), np.arange(6000) % 30
+    wealth = rng.normal(size=30)[groups]
+    X = rng.normal(size=(6000, 4)) + np.outer(wealth, [0.5, 0, 0, 0])
+    labels = (rng.random(6000) < expit(2 * X[:, 0] + X[:, 1] - 2 * wealth)).astype(int)
+    y = grouped(labels[:3000], None, 0, column=groups[:3000])
+    y = y.with_labels(np.where(np.arange(3000) < 300, labels[:3000], None))
+    proba = ProportionClassifier().fit(X[:3000], y).predict_proba(X[3000:])[:, 1]
+    return {
+        "vote": real_tables.with_labels("vote"),
+        "a confounded simulation": roc_auc_score(labels[3000:], proba),
+    }
 
 
 SUITES: dict[str, Suite] = {
@@ -160,7 +174,11 @@ def parts() -> Iterator[tuple[str, str, Any]]:
     smooth = patch.object(evidence, "log_roughness", lambda belief, *_: (0.0, 0 * belief))
     yield "the counts' variance term", "share tables", smooth
     yield "distrust of counts", "labels and shares", constant(probit.ProbitProblem, "distrust", 0.0)
-    yield "the kernel member", "panel", without(fit.MEMBERS, "kernel")
+    yield (
+        "the kernel member",
+        "panel",
+        patch.object(proportion_classifier, "kernel_member", lambda *_, **__: None),
+    )
     yield (
         "the process's choice of columns",
         "noise columns",
@@ -192,7 +210,7 @@ def run() -> Iterator[Table]:
         "What the engine loses without each part, in points of accuracy, or of AUC for the share "
         "tables and for labels with shares. Real sets are Lost and MSRCv2; class and row are the "
         "five UCI sets with false labels of those kinds; exact labels are vehicle, german and "
-        "saheart; noise columns are five of wdbc's among 100 of noise; "
+        "saheart; noise columns are pima's among 100 of noise; "
         "the panel and the share tables are in "
         "groups of 32. The tables are those that the engine was developed on. On the small sets, "
         "half a point on one set is within chance.",

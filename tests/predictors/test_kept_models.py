@@ -5,6 +5,7 @@ import subprocess
 import sys
 from operator import attrgetter
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -93,7 +94,8 @@ def test_an_old_baseline_keeps_the_settings_that_it_was_fitted_with():
     assert (proden.estimator.depth, proden.estimator.optimiser) == (1, "adam")
 
 
-def test_predicting_imports_nothing_heavy():
+@pytest.mark.parametrize("trees", [False, True])
+def test_predicting_imports_nothing_heavy(trees):
     code = """if True:
         import sys, pandas as pd
         from coarselearn.predictors.storage import read_model
@@ -102,7 +104,10 @@ def test_predicting_imports_nothing_heavy():
         print(*sys.modules)
     """
     paths = [path for path in MODELS if path.stem in METHODS]
+    # Trees are walked by a compiled loop, so they alone may import Numba.
+    paths = [path for path in paths if (b'"trees"' in ZipFile(path).read("model.json")) == trees]
     command = [sys.executable, "-c", code, KEPT / "format-1/rows.csv", *paths]
     loaded = set(subprocess.check_output(command, text=True).split())
-    assert not loaded & {"sklearn", "numba", "pydantic", "joblib", "scipy.stats"}
+    assert not loaded & {"sklearn", "pydantic", "joblib", "scipy.stats"}
+    assert ("numba" in loaded) == trees
     assert not loaded & {"coarselearn.engine", "coarselearn.learners"}
