@@ -4,6 +4,8 @@ import argparse
 import os
 import platform
 import re
+import subprocess
+import sys
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -61,8 +63,12 @@ def main() -> None:
     # Set before NumPy is imported, and inherited by child processes.
     for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
+    if len(options.sections) == 1:
+        publish(measure(options.sections[0]))
+        return
+    # A child starts with its parent's peak memory, so each section gets a process of its own.
     for section in options.sections or SECTIONS:
-        publish(measure(section))
+        subprocess.run([sys.executable, "-m", "benchmarks", section], check=True)
 
 
 if __name__ == "__main__":
