@@ -13,7 +13,7 @@ from coarselearn.common.errors import InputError
 from coarselearn.common.parameters import Seed
 from coarselearn.crosstab.row_keys import RowKeys
 from coarselearn.crosstab.rows import TrainingRows, crosstab_of_rows
-from coarselearn.crosstab.table import Crosstab
+from coarselearn.crosstab.table import Crosstab, check_level
 from coarselearn.engine.fit import MEMBERS, fit_engine
 from coarselearn.engine.members.kernel import kernel_member
 from coarselearn.engine.members.process import Process, process_member
@@ -21,7 +21,7 @@ from coarselearn.engine.task import Member
 from coarselearn.engine.trust import blocks_of, judge, judged_groups, shuffle_test
 from coarselearn.estimators.base import EngineClassifier, read_blocks, sources_of
 from coarselearn.features.views import Features
-from coarselearn.learners.audit import Audit, audit, check_level
+from coarselearn.learners.audit import Audit, audit
 from coarselearn.learners.shares import ShareLearner
 from coarselearn.numerics.chunks import Jobs
 from coarselearn.numerics.class_weights import ClassWeight
